@@ -1,4 +1,4 @@
-# Needs only Python 3.11 or later: the first command run creates .venv.
+# Needs only Python 3.15 or later: the first command run creates .venv.
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
@@ -34,7 +34,7 @@ lint: $(INSTALLED)
 
 # Pin pyproject.toml's dependencies again, for every platform. Needs uv.
 requirements:
-	echo '-e .[book,test]' | uv pip compile - --quiet --universal --python-version 3.11 \
+	echo '-e .[book,test]' | uv pip compile - --quiet --universal --python-version 3.15 \
 		--fork-strategy fewest --no-annotate --custom-compile-command 'make requirements' \
 		--output-file requirements.txt
 
@@ -42,7 +42,7 @@ clean:
 	rm -rf _build dist .hypothesis .mypy_cache .pytest_cache .ruff_cache
 
 $(INSTALLED): requirements.txt
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11 or later is needed: name it, as in make PYTHON=python3.12")'
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 15) or sys.exit("Python 3.15 or later is needed: name it, as in make PYTHON=python3.15")'
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --disable-pip-version-check -r requirements.txt
 	touch $@

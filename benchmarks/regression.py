@@ -37,7 +37,7 @@ from .regression_peers import (
 )
 from .timing import best_times, milliseconds, print_table
 
-Rows = Iterator[list[object]]
+type Rows = Iterator[list[object]]
 SE = gp.SquaredExponential
 CO2_KERNEL = (
     SE(67, 66)

@@ -18,7 +18,7 @@ jax.config.update("jax_enable_x64", True)
 
 SIGMA_F, SIGMA_N = 1.3, 0.2
 PEERS = ["scikit-learn", "GPy", "george", "tinygp"]
-Calls = dict[str, Callable[[], Any]]
+type Calls = dict[str, Callable[[], Any]]
 
 
 def data(n: int, d: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

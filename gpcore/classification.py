@@ -60,7 +60,7 @@ class GPClassifier(Immutable):
         """The prior over the latent f at x_new, of shape (m,) or (m, d)."""
         return GP(self.kernel).predict(x_new)
 
-    def condition(self, x: ArrayLike, y: ArrayLike) -> "ClassifierPosterior":
+    def condition(self, x: ArrayLike, y: ArrayLike) -> ClassifierPosterior:
         """The posterior given labels y (n,) at x (n,) or (n, d), with the kernel as it is.
 
         The labels may be 0 and 1, ±1, booleans or two strings.
@@ -78,7 +78,7 @@ class GPClassifier(Immutable):
         bounds: Mapping[str, tuple[float, float]] | None = None,
         restarts: int = RESTARTS,
         quiet: bool = False,
-    ) -> "ClassifierPosterior":
+    ) -> ClassifierPosterior:
         """The posterior with the kernel that maximises the approximate marginal likelihood.
 
         x and y are as for `condition`, and the other arguments as for `GP.fit`. If the classes do

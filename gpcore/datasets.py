@@ -1,13 +1,12 @@
 """The book's data sets, each as a new pandas table. Sources and licences are in data/README.md."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from pandas import DataFrame
+lazy import pandas as pd
 
 
-def co2() -> "DataFrame":
+def co2() -> pd.DataFrame:
     """Weekly CO₂ at Mauna Loa, 1958–2001: ``date``, and ``co2`` in ppm, which is NaN in the gaps.
 
     Examples
@@ -18,7 +17,7 @@ def co2() -> "DataFrame":
     return _read("co2", parse_dates=["date"])
 
 
-def co2_monthly() -> "DataFrame":
+def co2_monthly() -> pd.DataFrame:
     """The means of `co2` in the 521 months that have a measurement.
 
     The columns are ``date`` (the first of the month), ``t`` (its middle, in years) and ``co2``.
@@ -34,22 +33,22 @@ def co2_monthly() -> "DataFrame":
     return table
 
 
-def nile() -> "DataFrame":
+def nile() -> pd.DataFrame:
     """The Nile's flow at Aswan, 1871–1970: ``year``, and ``volume`` in 10⁸ m³."""
     return _read("nile")
 
 
-def sunspots() -> "DataFrame":
+def sunspots() -> pd.DataFrame:
     """Yearly sunspot numbers, 1700–2008: ``year`` and ``sunspots``."""
     return _read("sunspots")
 
 
-def engel() -> "DataFrame":
+def engel() -> pd.DataFrame:
     """235 households' ``income`` and spending on ``food``, whose scatter grows with income."""
     return _read("engel")
 
 
-def penguins() -> "DataFrame":
+def penguins() -> pd.DataFrame:
     """344 penguins, a few with missing values.
 
     The columns are ``species`` (Adelie, Chinstrap or Gentoo), ``island``, ``bill_length_mm``,
@@ -58,12 +57,10 @@ def penguins() -> "DataFrame":
     return _read("penguins")
 
 
-def two_optima() -> "DataFrame":
+def two_optima() -> pd.DataFrame:
     """18 noisy values ``y`` of sin(1.5x) exp(−0.1x²) at ``x``, whose likelihood has two peaks."""
     return _read("two_optima")
 
 
-def _read(name: str, **options: Any) -> "DataFrame":
-    import pandas as pd  # here, so that importing gpcore does not load pandas
-
+def _read(name: str, **options: Any) -> pd.DataFrame:
     return pd.read_csv(Path(__file__).parent / "data" / f"{name}.csv", **options)

@@ -62,7 +62,7 @@ def climb(
     def is_levelling_with_known() -> bool:
         """On a plateau, such as where σn → 0, one summit is reached at many different θ."""
         tied = any(0 < height - best.height < TIE / 10 for height, _ in known)
-        return tied and np.abs(best_slope * space.step).max() < TIE
+        return tied and float(np.abs(best_slope * space.step).max()) < TIE
 
     def after_step(_: Array) -> None:
         heights.append(best.height)

@@ -29,7 +29,7 @@ class Range(NamedTuple):
     sweep: tuple[float, ...] = ()  # values to try in turn, once the restarts are done
     neutral: float | None = None  # its value while another is swept; `high` if None
 
-    def power(self, q: float) -> "Range":
+    def power(self, q: float) -> Range:
         """The range of this number raised to the power q."""
         lowest, low, high, highest = sorted(end**q for end in self[:4])
         guesses, sweep = (tuple(v**q for v in values) for values in (self.guesses, self.sweep))
@@ -95,7 +95,7 @@ def redundant(kernel: Kernel, free: np.ndarray) -> np.ndarray:
             amplitude = (flatten(is_amplitude) > 0) & mask
             if seen and amplitude.sum() == 1 and np.size(part.parameters["sigma_f"]) == 1:
                 marks[-1] = amplitude & (part.values > 0)
-            seen |= amplitude.any()
+            seen |= bool(amplitude.any())
     return np.concatenate(marks)
 
 

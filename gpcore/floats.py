@@ -47,7 +47,7 @@ def _read_entries(raw: np.ndarray, name: str) -> tuple[Array, tuple[bool, ...]]:
     for index, entry in np.ndenumerate(raw):
         try:
             array[index], dated[index] = _read_entry(entry)
-        except (TypeError, ValueError):
+        except TypeError, ValueError:
             place = f" in row {index[0]} (counting from 0)" if index else ""
             entry = entry.item() if isinstance(entry, np.generic) else entry
             raise ValueError(

@@ -94,7 +94,7 @@ class Gaussian(Immutable):
         self._var, self._cov = matrix.diagonal, matrix.copy
 
     @classmethod
-    def lazy(cls, mean: Array, var: Callable[[], Array], cov: Callable[[], Array]) -> "Gaussian":
+    def lazy(cls, mean: Array, var: Callable[[], Array], cov: Callable[[], Array]) -> Gaussian:
         """A Gaussian whose variances and covariance are computed only when they are asked for.
 
         Nothing is checked, and `cov` must return a new array.
@@ -121,14 +121,14 @@ class Gaussian(Immutable):
         np.fill_diagonal(cov, self.var)
         return read_only(cov)
 
-    def marginal(self, indices: ArrayLike) -> "Gaussian":
+    def marginal(self, indices: ArrayLike) -> Gaussian:
         """The distribution of the components at `indices`: a sub-block of mean and covariance."""
         keep = as_indices(indices, len(self.mean))
         return Gaussian.lazy(
             self.mean[keep], lambda: self.var[keep], lambda: self.cov[np.ix_(keep, keep)]
         )
 
-    def condition(self, indices: ArrayLike, values: ArrayLike) -> "Gaussian":
+    def condition(self, indices: ArrayLike, values: ArrayLike) -> Gaussian:
         """The distribution of the other components, given that those at `indices` are `values`."""
         seen, values = as_indices(indices, len(self.mean)), as_vector(values, "values")
         if len(seen) != len(values):

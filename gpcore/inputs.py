@@ -27,7 +27,7 @@ class Columns(NamedTuple):
         """Check new inputs against these columns, and return them with shape (m, d)."""
         return self.match(*read_inputs(x, name), name)
 
-    def match(self, x: Array, found: "Columns", name: str) -> Array:
+    def match(self, x: Array, found: Columns, name: str) -> Array:
         """The same, for inputs that `read_inputs` has already read."""
         d = len(self.dated)
         if len(x) == 0:

@@ -11,10 +11,11 @@ from . import linalg
 from .inputs import as_inputs, check_size
 from .linalg import Array
 from .parameters import Parametrised
+lazy from . import kernels_combined as combined  # sums and products are kernels themselves
 
 STEP = 1e-5  # of central differences, in log space
 
-Contraction = Callable[[Array], Array]
+type Contraction = Callable[[Array], Array]
 
 
 class Kernel(Parametrised):
@@ -131,27 +132,27 @@ class Kernel(Parametrised):
         """
         return self.spectrum(as_inputs(omega, "omega"))
 
-    def on(self, columns: ArrayLike) -> "Kernel":
+    def on(self, columns: ArrayLike) -> Kernel:
         """This kernel, looking only at the columns of x at the given position or positions."""
         return combined.OnColumns(self, tuple(np.atleast_1d(columns).tolist()))
 
-    def warp(self, function: Callable[[Array], ArrayLike]) -> "Kernel":
+    def warp(self, function: Callable[[Array], ArrayLike]) -> Kernel:
         """The kernel k(g(x), g(x′)). g takes and gives shape (n,) for one column, or (n, d)."""
         return combined.Warped(self, function)
 
-    def __add__(self, other: "Kernel | float") -> "combined.Sum":
+    def __add__(self, other: Kernel | float) -> combined.Sum:
         return combined.Sum.of(self, other)
 
-    def __radd__(self, other: float) -> "Kernel":
+    def __radd__(self, other: float) -> Kernel:
         return self if other == 0 else combined.Sum.of(other, self)  # sum() starts from 0
 
-    def __mul__(self, other: "Kernel | float") -> "combined.Product":
+    def __mul__(self, other: Kernel | float) -> combined.Product:
         return combined.Product.of(self, other)
 
-    def __rmul__(self, other: float) -> "combined.Product":
+    def __rmul__(self, other: float) -> combined.Product:
         return combined.Product.of(other, self)
 
-    def __pow__(self, power: int) -> "combined.Product":
+    def __pow__(self, power: int) -> combined.Product:
         if not isinstance(power, int) or power < 1:
             raise ValueError(f"A kernel's power must be 1, 2, 3, …, but got {power!r}.")
         return combined.Product.of(*[self] * power)
@@ -184,7 +185,3 @@ def check_columns(parameter: float | Array, name: str, x: Array) -> None:
         raise ValueError(
             f"The kernel has {len(parameter)} {name}, but the inputs have {x.shape[1]} column(s)."
         )
-
-
-# Sums and products are kernels themselves, so they can be imported only once Kernel exists.
-from . import kernels_combined as combined  # noqa: E402

@@ -12,7 +12,7 @@ from scipy.linalg import blas, eigh, lapack, svd
 from .threads import one_thread as one_thread
 from .threads import threads_for as threads_for
 
-Array = NDArray[np.float64]
+type Array = NDArray[np.float64]
 
 EPSILON = float(np.finfo(float).eps)
 JITTERS = (1e-12, 1e-11, 1e-10, 1e-9, 1e-8)  # relative to the mean of the diagonal

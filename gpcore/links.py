@@ -91,5 +91,5 @@ class Logit:
         return far, np.where(far, mean + var / 2, 0.0), np.where(far, -mean - var, mean)
 
 
-Link = Probit | Logit
+type Link = Probit | Logit
 LINKS: dict[str, Link] = {"probit": Probit(), "logit": Logit()}

@@ -1,7 +1,7 @@
 """A kernel's parameters: by name for people, and as one flat array for the optimiser."""
 
+import annotationlib
 import dataclasses
-import inspect
 from collections.abc import Iterator, Mapping
 from typing import Any, ClassVar, Self, dataclass_transform
 
@@ -27,7 +27,7 @@ class Parametrised:
             cls.settings = (cls.settings,)
         if "__init__" in vars(cls):
             return
-        types = inspect.get_annotations(cls)
+        types = annotationlib.get_annotations(cls, format=annotationlib.Format.FORWARDREF)
         for name, value in vars(cls).items():
             if isinstance(value, float) and name not in types and name not in cls.settings:
                 raise ValueError(f"To make {name} a parameter, write `{name}: float = {value}`.")

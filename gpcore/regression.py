@@ -22,7 +22,7 @@ from .triangle import upper_triangle
 
 BATCH = 2**22  # the most entries of K* that a prediction holds at once
 
-Mean = float | Callable[[Array], ArrayLike]
+type Mean = float | Callable[[Array], ArrayLike]
 
 
 class Terms(NamedTuple):
@@ -68,7 +68,7 @@ class GP(Immutable):
         """The prior over noisy observations at x_new, with the model's noise or the given one."""
         return add_noise(self.predict(x_new), self.sigma_n if sigma_n is None else sigma_n)
 
-    def condition(self, x: ArrayLike, y: ArrayLike) -> "Posterior":
+    def condition(self, x: ArrayLike, y: ArrayLike) -> Posterior:
         """The posterior given y (n,) at x (n,) or (n, d), with the hyperparameters as they are."""
         posterior = Posterior(self, *inputs.as_data(x, y))
         posterior._warn_if_impossible()
@@ -84,7 +84,7 @@ class GP(Immutable):
         bounds: Mapping[str, tuple[float, float]] | None = None,
         restarts: int = RESTARTS,
         quiet: bool = False,
-    ) -> "Posterior":
+    ) -> Posterior:
         """The posterior with the hyperparameters that maximise the marginal likelihood.
 
         A constant mean becomes the mean of y. A mean function, and noise given point by point,

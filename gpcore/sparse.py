@@ -85,7 +85,7 @@ class SparseGP(Immutable):
         """The prior over noisy observations at x_new."""
         return add_noise(self.predict(x_new), self.sigma_n)
 
-    def condition(self, x: ArrayLike, y: ArrayLike) -> "SparsePosterior":
+    def condition(self, x: ArrayLike, y: ArrayLike) -> SparsePosterior:
         """The posterior given y (n,) at x (n,) or (n, d), with the hyperparameters as they are."""
         return SparsePosterior(self, *inputs.as_data(x, y))
 
@@ -99,7 +99,7 @@ class SparseGP(Immutable):
         bounds: Mapping[str, tuple[float, float]] | None = None,
         restarts: int = RESTARTS,
         quiet: bool = False,
-    ) -> "SparsePosterior":
+    ) -> SparsePosterior:
         """The posterior with the hyperparameters and inducing points that maximise the objective.
 
         The arguments are as for `GP.fit`. The restarts leave the inducing points alone, and then
@@ -304,7 +304,7 @@ class SparsePosterior(Immutable):
             # parts of them follow from B, and the loop adds the rest.
             by_noise, by_V_V = 0.0, np.outer(w, w) + B_inverse - identity
             if vfe:
-                by_noise += len(z) - len(self.x) - B_inverse.trace()
+                by_noise += len(z) - len(self.x) - float(B_inverse.trace())
                 by_V_V += self._B - identity
                 shrink = L_inverse.T @ (identity - B_inverse) / noise
 

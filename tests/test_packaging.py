@@ -14,7 +14,7 @@ def test_importing_gpcore_loads_no_plotting_or_widgets():
     script = "import sys, gpcore; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
     assert "gpcore.linalg" in loaded
-    assert loaded & {"matplotlib", "ipywidgets", "anywidget", "IPython"} == set()
+    assert loaded & {"pandas", "matplotlib", "ipywidgets", "anywidget", "IPython"} == set()
 
 
 def test_requirements_pin_every_stated_dependency():

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Rebuilds book/_static/katex from the npm package. Needs npm; building the book does not.
 set -euo pipefail
-version=0.19.9
+version=0.19.12
 target="$(cd "$(dirname "$0")/.." && pwd)/book/_static/katex"
 work="$(mktemp -d)"
 trap 'rm -rf "$work"' EXIT

@@ -12,6 +12,7 @@ from sphinx.writers.html5 import HTML5Translator
 
 from gpcore import exercises, figures
 from gpcore._site import ASSET_FOLDER_VARIABLE, ASSET_URL
+lazy from tools.coursework import publish  # nbgrader is slow to import
 
 COURSEWORK = "book/coursework/index"
 ASSETS = "gpcore"  # a folder in the site's _static
@@ -51,8 +52,6 @@ def resolve_asset_urls(
 def offer_coursework(app: Sphinx, error: Exception | None) -> None:
     """Put the students' copies of the assignments beside the page that links to them."""
     if error is None and COURSEWORK in app.env.found_docs:
-        from tools.coursework import publish  # nbgrader is slow to import
-
         publish(Path(app.outdir, COURSEWORK).parent)
 
 

@@ -1,5 +1,5 @@
-// Typesets the page's mathematics, prints in the light theme, and lets the keyboard reach whatever
-// scrolls sideways.
+// Typesets the page's mathematics, prints in the light theme, and lets the keyboard and the voice
+// reach what they should.
 (() => {
   for (const element of document.querySelectorAll("span.math")) {
     katex.render(element.textContent, element, {
@@ -19,6 +19,11 @@
     const unit = Object.assign(document.createElement("span"), { className: "unbroken" });
     formula.before(unit);
     unit.append(formula, text);
+  }
+
+  // Voice control finds a button by the words on it, which these labels of the theme's would hide.
+  for (const control of document.querySelectorAll("details.hide > summary, .search-button-field")) {
+    control.removeAttribute("aria-label");
   }
 
   // The dark theme's pale text would vanish on paper.

@@ -20,8 +20,8 @@ from .exercise import Exercise, require_plain_text
 from .slips import slips_of
 
 TRIALS = 8
-Function = Callable[..., Any]
-Result = tuple[np.ndarray, ...]  # what one call returned: one array for each value
+type Function = Callable[..., Any]
+type Result = tuple[np.ndarray, ...]  # what one call returned: one array for each value
 
 
 @dataclass(frozen=True)
@@ -159,7 +159,7 @@ class Code(Exercise):
         )
 
     def _agree(self, results: Sequence[Result], others: Sequence[Result]) -> bool:
-        return all(map(self._close, results, others))
+        return all(map(self._close, results, others, strict=True))
 
     def _diagnose(self, results: list[Result]) -> str:
         for message, mistaken in self._mistaken.items():
@@ -188,7 +188,7 @@ class Code(Exercise):
         ]
         if common := set.intersection(*slips):
             return min(common)
-        passed = sum(map(self._close, got, expected))
+        passed = sum(map(self._close, got, expected, strict=True))
         return (
             f"It works on only {passed} of the {TRIALS} inputs. " if passed else ""
         ) + self.nudge
@@ -211,7 +211,7 @@ class Code(Exercise):
 def _is_unwritten(function: Function, returned: Any) -> bool:
     """Whether the body is still `...`, `pass` or `return ...`."""
     if returned is None and inspect.isfunction(function):
-        idle = {"RESUME", "NOP", "LOAD_CONST", "RETURN_VALUE", "RETURN_CONST"}
+        idle = {"NOP", *(step.opname for step in dis.get_instructions(lambda: None))}
         return all(step.opname in idle for step in dis.get_instructions(function))
     return any(v is ... for v in (returned if isinstance(returned, tuple) else [returned]))
 

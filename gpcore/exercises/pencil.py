@@ -107,12 +107,14 @@ class Answer:
         centre = self._round(value)
         return np.minimum(value - near, centre - same), np.maximum(value + near, centre + same)
 
-    def _target(self, value: np.ndarray, message: str, margin: ArrayLike = 0) -> dict[str, Any]:
+    def _target(
+        self, value: np.ndarray, message: str, margin: np.ndarray | float = 0
+    ) -> dict[str, Any]:
         low, high = self._range(value)
         return {
             "value": value.tolist(),
-            "low": np.subtract(low, margin).tolist(),
-            "high": np.add(high, margin).tolist(),
+            "low": (low - margin).tolist(),
+            "high": (high + margin).tolist(),
             "message": message,
         }
 

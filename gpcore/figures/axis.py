@@ -14,7 +14,7 @@ from .labels import number
 # Values are held to this many axis lengths beyond either end, far outside the picture.
 OVERSHOOT = 3.0
 
-Ticks = tuple[tuple[float, str], ...]
+type Ticks = tuple[tuple[float, str], ...]
 
 
 @dataclass(frozen=True)

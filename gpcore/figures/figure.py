@@ -16,7 +16,7 @@ from .scene import Panel, Scene
 from .still import WIDTH, to_png
 from .widget import LiveFigure
 
-Drawing = Callable[..., Scene | Panel]
+type Drawing = Callable[..., Scene | Panel]
 
 
 class Figure:

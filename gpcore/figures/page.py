@@ -7,22 +7,19 @@ import json
 import math
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from .._site import ASSET_URL
 from .controls import Choice, Control, Observations, Slider, Toggle
 from .frame import Frame, to_frame
 from .labels import to_html
 from .packing import MAX_BYTES, pack
-
-if TYPE_CHECKING:
-    from .figure import Figure
+lazy from .figure import Figure
 
 MAX_STATES = 10_000
 _DATA_SCRIPT = 'document.currentScript.packed="{}";'
 
 
-def to_page(figure: "Figure", still: bytes, folder: Path) -> str:
+def to_page(figure: Figure, still: bytes, folder: Path) -> str:
     """Write the figure's data and picture into `folder`, and return the HTML that shows them."""
     try:
         script = _DATA_SCRIPT.format(pack(_every_frame(figure), MAX_BYTES - len(_DATA_SCRIPT)))
@@ -50,7 +47,7 @@ def to_page(figure: "Figure", still: bytes, folder: Path) -> str:
     )
 
 
-def _every_frame(figure: "Figure") -> Iterator[Frame]:
+def _every_frame(figure: Figure) -> Iterator[Frame]:
     """The last control varies fastest."""
     counts = [len(control.stops) for control in figure.controls.values()]
     if math.prod(counts) > MAX_STATES:

@@ -13,9 +13,9 @@ from .axis import Axis
 from .labels import number
 from .palette import DRAW_COLORS, HEAT_HIGH, HEAT_LOW, PALETTE
 
-Array = NDArray[np.float64]
-AxisLike = Axis | tuple[str, float, float]
-Color = str | Sequence[str]
+type Array = NDArray[np.float64]
+type AxisLike = Axis | tuple[str, float, float]
+type Color = str | Sequence[str]
 
 
 @dataclass(frozen=True)

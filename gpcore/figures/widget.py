@@ -5,7 +5,7 @@ moves are dropped in the browser.
 """
 
 import math
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import anywidget
 import ipywidgets
@@ -17,9 +17,7 @@ from .assets import stylesheet, widget_module
 from .controls import Choice, Control, LogSlider, Observations, Slider, Toggle
 from .frame import to_frame
 from .labels import to_html, to_plain
-
-if TYPE_CHECKING:
-    from .figure import Figure
+lazy from .figure import Figure
 
 _SLIDER_STEPS = 400
 
@@ -48,7 +46,7 @@ class _LogSlider(ipywidgets.FloatLogSlider):
 class LiveFigure(ipywidgets.VBox):
     """The view above its controls. `inputs` holds each control's widget by name."""
 
-    def __init__(self, figure: "Figure") -> None:
+    def __init__(self, figure: Figure) -> None:
         self._figure, self._paused = figure, False
         self._first_points = {
             name: control.value.T.tolist()
@@ -150,4 +148,5 @@ def _value_of(control: Control, held: Any) -> Any:
 
 
 def _on_track(slider: Slider, values: ArrayLike) -> np.ndarray:
-    return np.log10(values) if isinstance(slider, LogSlider) else np.asarray(values)
+    values = np.asarray(values)
+    return np.log10(values) if isinstance(slider, LogSlider) else values
