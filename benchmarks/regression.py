@@ -207,7 +207,7 @@ def memory() -> None:
 
 def optima() -> None:
     with threadpool_limits(1):
-        outcomes = [compare(seed) for seed in range(20_000, 20_600)]
+        outcomes = [compare(seed) for seed in range(30_000, 30_600)]
 
     def row(name: str) -> list[object]:
         chosen = [outcome[1:] for outcome in outcomes if name in (outcome.kernel, "All")]

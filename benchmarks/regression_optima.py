@@ -90,5 +90,11 @@ def compare(seed: int) -> Outcome:
     middle = time.perf_counter()
     with warnings.catch_warnings(action="ignore"):  # it warns of every parameter on a bound
         to_beat = peer.fit(x, y).log_marginal_likelihood_value_
+    if name == "Rational quadratic":
+        # At large α, scikit-learn's (1 + r²/2α)^(−α) loses digits, which can add nats that are not
+        # there. So its parameters are scored again, by a formula that keeps them.
+        variance, alpha, ell, noise = np.exp(peer.kernel_.theta)
+        model = gp.GP(gp.RationalQuadratic(alpha, ell, variance**0.5), (noise + peer.alpha) ** 0.5)
+        to_beat = model.condition(x, y).log_marginal_likelihood
     gain = posterior.log_marginal_likelihood + n * np.log(y_unit) - to_beat
     return Outcome(name, gain, middle - start, time.perf_counter() - middle)

@@ -14,6 +14,7 @@ import numpy as np
 
 from . import linalg
 from .fit_climb import Summit, climb, distinct
+from .fit_hop import hops
 from .fit_options import Prior, free_entries, limited
 from .fit_progress import Progress
 from .fit_ranges import Range, kernel_ranges, redundant
@@ -138,8 +139,8 @@ def fit(
         progress.update(value)
         return value, space.gradient(posterior.gradient()) + prior_slope
 
-    def climb_from(start: Array) -> None:
-        if summit := climb(height_and_slope, start, space, summits):
+    def climb_from(start: Array, to_beat: float = -math.inf) -> None:
+        if summit := climb(height_and_slope, start, space, summits, to_beat):
             summits.append(summit)
 
     def highest() -> Summit:
@@ -153,6 +154,8 @@ def fit(
         if restarts and summits:
             for start in further_starts(height, space, highest):
                 climb_from(start)
+            for start in hops(height, space, summits, restarts, len(x), baseline):
+                climb_from(start, to_beat=highest().height)
     if not summits:
         raise ValueError("The likelihood was not finite at any start: check the kernel and priors.")
 

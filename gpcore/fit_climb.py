@@ -26,10 +26,12 @@ def climb(
     start: Array,
     space: Space,
     known: list[Summit],
+    to_beat: float = -math.inf,
 ) -> Summit | None:
     """Go uphill on an objective that gives its value and gradient.
 
-    Returns None if it is not finite at the start, or if the climb nears a summit already `known`.
+    Returns None if it is not finite at the start, if the climb nears a summit already `known`, or
+    if it is rising too slowly to reach the height `to_beat`.
     """
     first_height, first_slope = objective(start)
     if not (math.isfinite(first_height) and np.isfinite(first_slope).all()):
@@ -64,10 +66,14 @@ def climb(
         tied = any(0 < height - best.height < TIE / 10 for height, _ in known)
         return tied and float(np.abs(best_slope * space.step).max()) < TIE
 
+    def is_hopeless() -> bool:
+        """Whether 50 more steps, at the pace of the last 5, would still fall short."""
+        return len(heights) > 5 and best.height + 10 * (best.height - heights[-6]) < to_beat
+
     def after_step(_: Array) -> None:
         heights.append(best.height)
         stalled = len(heights) > 3 and heights[-1] - heights[-4] < 1e-6
-        if stalled or is_known() or is_levelling_with_known():
+        if stalled or is_hopeless() or is_known() or is_levelling_with_known():
             raise StopIteration
 
     limits = np.transpose((np.array([space.lowest, space.highest]) - start) / space.step)
@@ -82,7 +88,7 @@ def climb(
             maxiter=1000,
             callback=after_step,
         )
-    return None if is_known() else best
+    return None if is_known() or is_hopeless() else best
 
 
 def distinct(summits: list[Summit]) -> list[Summit]:

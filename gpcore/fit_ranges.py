@@ -39,7 +39,7 @@ class Range(NamedTuple):
 
 UNITLESS = {
     (PoweredExponential, "p"): Range(0.01, 1.0, 2.0, 2.0, capped=True),
-    (RationalQuadratic, "alpha"): Range(1e-5, 0.3, 5.0, 1e6),
+    (RationalQuadratic, "alpha"): Range(1e-5, 0.3, 5.0, 1e6, sweep=(0.01, 0.1, 1.0, 10.0, 1e4)),
     (Periodic, "lengthscale"): Range(
         1e-3, 0.05, 3.0, 1e5, sweep=tuple(np.geomspace(3e-3, 100, 10)), neutral=1.0
     ),

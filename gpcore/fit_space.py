@@ -5,12 +5,14 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .fit_ranges import Range
 from .linalg import Array
 from .parameters import flatten
 
 CANDIDATES = 8  # each restart begins from the best of this many trial points
+MULTIPLES = (1 / 3, 1 / 2, 2, 3, 30)  # of a period that has been found, also worth a try
 
 
 class Space:
@@ -86,10 +88,34 @@ class Space:
         """For each length or period, points in order along the line through θ where it varies."""
         for j, r in enumerate(self.ranges):
             if r.sweep:
-                stops = np.unique([theta[j], *np.log(np.clip(r.sweep, r.lowest, r.highest))])
-                line = np.tile(theta, (len(stops), 1))
-                line[:, j] = stops
-                yield line
+                yield self._line(theta, j, np.log(r.sweep))
+            # Period × lengthscale sets a periodic kernel's smoothness, so try keeping that fixed.
+            partner = self.labels[j].replace("period", "lengthscale")
+            if r.sweep and partner != self.labels[j] and partner in self.labels:
+                line = self._line(theta, j, [*np.log(r.sweep), *theta[j] + np.log(MULTIPLES)])
+                line[:, self.labels.index(partner)] += theta[j] - line[:, j]
+                yield line.clip(self.lowest, self.highest)
+
+    def _line(self, theta: Array, j: int, stops: ArrayLike) -> Array:
+        stops = np.unique(np.append(stops, theta[j]).clip(self.lowest[j], self.highest[j]))
+        line = np.tile(theta, (len(stops), 1))
+        line[:, j] = stops
+        return line
+
+    def redrawn(self, theta: Array, rng: np.random.Generator) -> Array:
+        """Trial points with most of θ's lengths drawn afresh, and neutral amplitudes and noise."""
+        points = np.tile(self.neutral(), (CANDIDATES, 1))
+        for j, r in enumerate(self.ranges):
+            if not r.sweep:
+                continue
+            stops, u = np.log(sorted(r.sweep)), rng.random(CANDIDATES)
+            if rng.random() < 0.2:  # keep it, but off any plateau
+                points[:, j] = theta[j].clip(stops[0], stops[-1])
+            elif r.guesses or rng.random() < 0.4:
+                points[:, j] = np.quantile(stops, u)
+            else:
+                points[:, j] = self.low[j] + u * (self.high[j] - self.low[j])
+        return points.clip(self.lowest, self.highest)
 
     def on_bounds(self, theta: Array) -> list[str]:
         """A sentence for each parameter that θ puts on a bound."""

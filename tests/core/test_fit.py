@@ -14,6 +14,7 @@ import gpcore as gp
 from benchmarks.regression_optima import compare
 from gpcore import fit_progress
 from gpcore.fit import fit
+from gpcore.fit_space import Space
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -94,10 +95,26 @@ def test_at_least_as_high_as_scikit_learn_with_fifteen_restarts(seed):
         pytest.param(1417, id="another column matters"),
         pytest.param(1577, id="a period that the periodogram misses"),
         pytest.param(1253, id="a periodic kernel standing in for a squared exponential"),
+        pytest.param(20911, id="one cycle, which a very long period imitates"),
+        pytest.param(21281, id="twice the period first found"),
+        pytest.param(20901, id="another pair of columns, among many rivals"),
+        pytest.param(21129, id="a faint pattern in what looks like noise"),
     ],
 )
 def test_finds_summits_that_restarts_alone_miss(seed):
     assert compare(seed).gain > -0.01
+
+
+@pytest.mark.parametrize(
+    ("n", "signal", "in_doubt"), [(60, 1, False), (60, 0, True), (700, 0, False)]
+)
+def test_searches_on_only_when_a_small_fit_is_in_doubt(monkeypatch, n, signal, in_doubt):
+    hops, redrawn = [], Space.redrawn
+    monkeypatch.setattr(Space, "redrawn", lambda *given: hops.append(1) or redrawn(*given))
+    x = np.linspace(0, 10, n)
+    y = signal * np.sin(x) + 0.1 * np.random.default_rng(0).standard_normal(n)
+    gp.GP(SE()).fit(x, y, restarts=2, quiet=True)
+    assert bool(hops) == in_doubt
 
 
 @pytest.mark.parametrize("unit", [1, 86400])
