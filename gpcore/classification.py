@@ -133,7 +133,7 @@ class ClassifierPosterior(Immutable):
     ) -> None:
         self.model, self.kernel, self.x, self.y, self.classes = model, model.kernel, x, y, classes
         self._columns, self._link, self._K = columns, LINKS[model.link], model.kernel.matrix(x, x)
-        if any(leaf.vectors is None for leaf in self.kernel.leaves()):
+        if not self.kernel._is_trusted():
             linalg.cholesky(self._K)  # raises if a user's own kernel is not valid
         try:
             with linalg.threads_for(len(x)):

@@ -79,6 +79,7 @@ class Gaussian(Immutable):
     mean: Array
     _var: Callable[[], Array]
     _cov: Callable[[], Array]
+    _quick_factor: Callable[[], Array | None] | None = None
 
     def __init__(self, mean: ArrayLike, cov: ArrayLike) -> None:
         self.mean = as_vector(mean, "mean")
@@ -94,13 +95,20 @@ class Gaussian(Immutable):
         self._var, self._cov = matrix.diagonal, matrix.copy
 
     @classmethod
-    def lazy(cls, mean: Array, var: Callable[[], Array], cov: Callable[[], Array]) -> Gaussian:
+    def lazy(
+        cls,
+        mean: Array,
+        var: Callable[[], Array],
+        cov: Callable[[], Array],
+        factor: Callable[[], Array | None] | None = None,
+    ) -> Gaussian:
         """A Gaussian whose variances and covariance are computed only when they are asked for.
 
-        Nothing is checked, and `cov` must return a new array.
+        Nothing is checked, and `cov` must return a new array. `factor` may offer a quicker way
+        to ``linalg.factor(cov)``.
         """
         gaussian = cls.__new__(cls)
-        vars(gaussian).update(mean=read_only(mean), _var=var, _cov=cov)
+        vars(gaussian).update(mean=read_only(mean), _var=var, _cov=cov, _quick_factor=factor)
         return gaussian
 
     @cached_property
@@ -191,7 +199,9 @@ class Gaussian(Immutable):
 
     @cached_property
     def _factor(self) -> Array:
-        return linalg.factor(self.cov)
+        check_size(len(self.mean), len(self.mean))
+        quick = self._quick_factor() if self._quick_factor else None
+        return linalg.factor(self.cov) if quick is None else quick
 
     @cached_property
     def _root(self) -> Array:

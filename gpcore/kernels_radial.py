@@ -270,8 +270,9 @@ class PoweredExponential(Radial):
 def split_by_column(G: Array, x: Array, x2: Array, lengthscale: Array, total: float) -> list:
     """Each column's share of total = Σᵢⱼ Gᵢⱼ r²ᵢⱼ."""
     # Expanding (a − b)² turns the sums into matrix products, but may cancel digits.
-    a, b = x - x[0], x2 - x[0]
-    squares = np.add.reduce(G, 1).dot(a * a) + np.add.reduce(G.dot(b * b) - 2 * a * G.dot(b))
+    a, b, ones = x - x[0], x2 - x[0], np.ones(max(G.shape))
+    squares = G.dot(ones[: len(b)]).dot(a * a) + ones[: len(a)].dot(G).dot(b * b)
+    squares -= 2 * a.T.dot(G.dot(b)).diagonal()
     shares = (squares / lengthscale**2).tolist()
     if abs(sum(shares) - total) <= 1e-9 * sum(map(abs, shares)):
         return shares

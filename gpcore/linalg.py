@@ -18,6 +18,10 @@ EPSILON = float(np.finfo(float).eps)
 JITTERS = (1e-12, 1e-11, 1e-10, 1e-9, 1e-8)  # relative to the mean of the diagonal
 BLOCK = 16_000  # the number of entries worked on at once: few enough to stay in cache
 
+# Until it has freed a large block, glibc hands each matrix's memory back to the system, and the
+# next matrix pays to get it again: a third of a fit's time. These 32 MB are never touched.
+np.empty(4_000_000)
+
 
 def row_blocks(rows: int, columns: int, entries: int = BLOCK) -> Iterator[slice]:
     """Cut the rows of a matrix into slices that each hold about `entries` entries."""
@@ -25,14 +29,15 @@ def row_blocks(rows: int, columns: int, entries: int = BLOCK) -> Iterator[slice]
     return (slice(start, start + step) for start in range(0, rows, step))
 
 
-def triangle_blocks(n: int) -> Iterator[tuple[slice, slice]]:
+def triangle_blocks(n: int) -> list[tuple[slice, slice]]:
     """The rows and columns of strips that cover the upper triangle of an n × n matrix."""
-    start = 0
+    start, strips = 0, []
     while start < n:
         width = n - start
         stop = n if width <= 110 else start + min(max(16, BLOCK // width), 64)
-        yield slice(start, stop), slice(start, n)
+        strips.append((slice(start, stop), slice(start, n)))
         start = stop
+    return strips
 
 
 def try_cholesky(A: Array, *, overwrite: bool = False) -> Array | None:
@@ -98,10 +103,15 @@ def cholesky(matrix: Array | Callable[[], Array]) -> tuple[Array, float]:
     )
 
 
+def diagonal(A: Array) -> Array:
+    """The diagonal of a square array, as a view that can be written to."""
+    return A.ravel("K")[:: len(A) + 1] if A.flags.forc else np.einsum("ii->i", A)
+
+
 def add_to_diagonal(A: Array, values: float | Array) -> Array:
     """Add to the diagonal of A in place, and return A."""
-    diagonal = np.einsum("ii->i", A)  # a view that can be written to
-    diagonal += values
+    entries = diagonal(A)
+    entries += values
     return A
 
 
@@ -148,15 +158,15 @@ def inverse_diagonal(L: Array) -> Array:
 
 
 def _invert_lower(L: Array) -> Array:
-    """L⁻¹. At middling sizes, working by halves is up to twice as quick as LAPACK's own way."""
+    """L⁻¹. At middling sizes, working by halves is quicker than LAPACK's own way."""
     n, h = len(L), len(L) // 16 * 8
-    if not 64 < n < 1500:
+    if not 64 < n < 1000:
         return lapack.dtrtri(L, lower=True)[0]
     inverse = np.zeros((n, n), order="F")
-    inverse[:h, :h] = top = _invert_lower(L[:h, :h])
-    inverse[h:, h:] = bottom = _invert_lower(L[h:, h:])
-    corner = blas.dtrmm(1.0, top, L[h:, :h], side=1, lower=True)
-    inverse[h:, :h] = blas.dtrmm(-1.0, bottom, corner, lower=True, overwrite_b=True)
+    inverse[:h, :h] = half = _invert_lower(L[:h, :h])
+    inverse[h:, :h] = blas.dtrmm(1.0, half, L[h:, :h], side=1, lower=True)
+    inverse[h:, h:] = half = _invert_lower(L[h:, h:])
+    inverse[h:, :h] = blas.dtrmm(-1.0, half, inverse[h:, :h], lower=True)
     return inverse
 
 
@@ -165,6 +175,13 @@ def subtract_outer(triangle: Array, v: Array) -> Array:
     if len(v) == 0:
         return triangle
     return blas.dsyr(-1.0, v, lower=True, a=triangle.T, overwrite_a=True).T
+
+
+def subtract_gram(triangle: Array, V: Array) -> Array:
+    """Subtract VᵀV from an upper triangle, overwriting it and leaving alone what is below."""
+    a, trans = (V, True) if V.flags.f_contiguous else (V.T, False)
+    with threads_for((V.shape[1] * V.size) ** (1 / 3)):
+        return blas.dsyrk(-1.0, a, 1.0, triangle.T, trans, lower=True, overwrite_c=True).T
 
 
 def gram(V: Array) -> Array:
@@ -177,14 +194,27 @@ def factor(cov: Array) -> Array:
     """A matrix F of shape (d, rank) with FFᵀ = cov, which may be singular. No jitter is added."""
     if (L := try_cholesky(cov)) is not None:
         return L
-    # Pivoting takes the largest remaining variance first, and stops when only rounding is left.
-    # A slight tilt settles ties, so that a seed gives the same draw on every machine.
-    tilt = 1 + 1e-3 * np.linspace(0, 1, len(cov))[:, None]
-    tilted = cov * tilt
-    tilted *= tilt.T
-    with threads_for(len(cov)):
-        L, pivots, rank, _ = lapack.dpstrf(tilted.T, lower=True, overwrite_a=True)
-    return np.tril(L[:, :rank])[np.argsort(pivots)] / tilt
+    scale = tilt(len(cov))
+    tilted = cov * scale
+    tilted *= scale[:, None]
+    return pivoted_factor(tilted) / scale[:, None]
+
+
+def tilt(n: int) -> Array:
+    """Weights that settle ties between pivots, so that a seed gives one draw on every machine."""
+    return 1 + np.arange(n) * (1e-3 / max(1, n - 1))
+
+
+def pivoted_factor(A: Array, negligible: float = -1.0) -> Array:
+    """F of shape (n, rank) with FFᵀ = A, from the upper triangle of A, which is overwritten.
+
+    Each step takes the largest remaining variance, until that is `negligible`. By default, that
+    means no larger than rounding error.
+    """
+    with threads_for(len(A)):
+        L, pivots, rank, _ = lapack.dpstrf(A.T, negligible, lower=True, overwrite_a=True)
+    L[:rank, :rank] = np.tril(L[:rank, :rank])
+    return L[np.argsort(pivots), :rank]
 
 
 def symmetric_root(cov: Array) -> Array:

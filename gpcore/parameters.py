@@ -19,7 +19,7 @@ class Parametrised:
 
     settings: ClassVar[tuple[str, ...]] = ()  # attributes that are not learnt
     vectors: ClassVar[tuple[str, ...] | None] = None  # parameters that may be sequences; None: all
-    built_in: ClassVar[bool]  # whether the formula is this package's, and so known to be valid
+    built_in: ClassVar[bool]  # whether the formula is this package's
 
     def __init_subclass__(cls) -> None:
         cls.built_in = cls.__module__.startswith(f"{__package__}.")
@@ -74,6 +74,10 @@ class Parametrised:
     def leaves(self) -> list[Self]:
         """The simple kernels from which this one is built, from left to right."""
         return [self]
+
+    def _is_trusted(self) -> bool:
+        """Whether every formula in it is this package's, and so known to be valid."""
+        return all(leaf.built_in for leaf in self.leaves())
 
     def _names(self) -> list[str]:
         names = [name for name in vars(self) if name not in self.settings]

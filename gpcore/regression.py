@@ -8,17 +8,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import inputs, linalg
+from . import inputs, linalg, low_rank
 from .fit import RESTARTS, Optimum, fit
 from .fit_ranges import noise_range
 from .gaussian import Conditioning, Gaussian
 from .inputs import Columns
-from .kernels import Contraction, Kernel, check_kernel
+from .kernels import Kernel, check_kernel
 from .kernels_combined import component
 from .linalg import Array
 from .objects import Immutable, show
 from .parameters import unflatten
-from .triangle import upper_triangle
+from .triangle import Triangle
 
 BATCH = 2**22  # the most entries of K* that a prediction holds at once
 
@@ -104,8 +104,9 @@ class GP(Immutable):
             These replace the wide bounds that are taken from the data's scale. An end that is
             None, 0 or infinite is left as it was.
         restarts : int
-            How many starts to try besides the given values, before a last sweep of each
-            lengthscale and period. With 0, the fit only climbs from the given values.
+            How many starts to try besides the given values. A sweep of each lengthscale and period
+            follows, and more starts if the data are few and several optima nearly tie. With 0, the
+            fit only climbs from the given values.
         quiet : bool
             Show no progress and raise no `FitWarning`. The posterior's ``notes`` are still kept.
 
@@ -181,22 +182,18 @@ class Posterior(Immutable):
     optima: tuple[Optimum, ...] = ()
     notes: tuple[str, ...] = ()
     _given: Conditioning
-    _half_trace: Contraction
+    _K: Triangle
     _columns: Columns
 
     def __init__(self, model: GP, x: Array, y: Array, columns: Columns) -> None:
         inputs.check_size(len(x), len(x))
         x, y, sigma_n = inputs.observations(x, y, model.sigma_n)
-
-        def build_A() -> Array:
-            K, vars(self)["_half_trace"] = upper_triangle(model.kernel, x)
-            return linalg.add_to_diagonal(K, sigma_n**2)
-
+        K, residual = Triangle(model.kernel, x), y - inputs.mean_at(model.mean, x)
         with linalg.threads_for(len(x)):
-            given = Conditioning(build_A, y - inputs.mean_at(model.mean, x))
+            given = Conditioning(lambda: linalg.add_to_diagonal(K.build(), sigma_n**2), residual)
         vars(self).update(
             model=model, kernel=model.kernel, sigma_n=sigma_n, mean=model.mean, x=x, y=y,
-            L=given.L, alpha=given.alpha, jitter=given.jitter, _given=given, _columns=columns,
+            L=given.L, alpha=given.alpha, jitter=given.jitter, _given=given, _K=K, _columns=columns,
         )  # fmt: skip
 
     def predict(self, x_new: ArrayLike, part: int | Kernel | None = None) -> Gaussian:
@@ -229,9 +226,12 @@ class Posterior(Immutable):
 
         def cov() -> Array:  # K** − K*ᵀA⁻¹K*, equation 2.24
             prior = k.matrix(x, x)
-            if not all(leaf.built_in for leaf in k.leaves()):
+            if not k._is_trusted():
                 linalg.cholesky(prior)  # raises if a user's own kernel is not valid
             return given.cov(prior, K_star(slice(None)))
+
+        def thin_factor() -> Array | None:
+            return low_rank.posterior_factor(k, x, given, lambda: K_star(slice(None)))
 
         mu = inputs.mean_at(mean, x)
         with linalg.one_thread():
@@ -240,7 +240,7 @@ class Posterior(Immutable):
                 mu[rows] = given.mean(mu[rows], K_star(rows))  # m(x*) + k*ᵀα, equation 2.25
         if not np.isfinite(mu).all():
             raise ValueError("The kernel gave NaN or infinity at x_new: check its formula.")
-        return Gaussian.lazy(mu, var, cov)
+        return Gaussian.lazy(mu, var, cov, thin_factor)
 
     def predict_observations(self, x_new: ArrayLike, sigma_n: ArrayLike | None = None) -> Gaussian:
         """The posterior over new noisy observations y = f + ε at x_new, of shape (m,) or (m, d).
@@ -259,7 +259,7 @@ class Posterior(Immutable):
         """The log marginal likelihood's ``data_fit``, ``complexity`` and ``constant`` terms."""
         z = self._given.whitened
         return Terms(
-            data_fit=-0.5 * float(z @ z),
+            data_fit=-0.5 * float(z.dot(z)),
             complexity=-0.5 * linalg.log_determinant(self.L),
             constant=-0.5 * len(z) * math.log(2 * math.pi),
         )
@@ -275,11 +275,16 @@ class Posterior(Immutable):
         This is Rasmussen & Williams's equation 5.9. A parameter that is an array, such as one
         lengthscale per column, gets an array.
         """
+        noise = self.sigma_n**2
         with linalg.threads_for(len(self.x)):
-            W = linalg.subtract_outer(linalg.inverse_triangle(self.L), self.alpha)  # A⁻¹ − ααᵀ
-            by_noise = -(self.sigma_n**2) * W.diagonal()  # since ∂A/∂log σn = 2σn²I
-            gradient = unflatten(-self._half_trace(W), self.kernel.parameters)
-        gradient["sigma_n"] = float(by_noise.sum()) if isinstance(self.sigma_n, float) else by_noise
+            if (inverse := low_rank.inverse_triangle(self._K, noise + self.jitter)) is None:
+                inverse = linalg.inverse_triangle(self.L)
+            W = linalg.subtract_outer(inverse, self.alpha)  # the upper triangle of A⁻¹ − ααᵀ
+            diagonal = linalg.diagonal(W)
+            by_noise = -noise * diagonal  # since ∂A/∂log σn = 2σn²I
+            diagonal *= 0.5  # each entry off the diagonal stands for two, which cancels the ½
+            gradient = unflatten(-self._K.trace(W), self.kernel.parameters)
+        gradient["sigma_n"] = math.fsum(by_noise.tolist()) if type(noise) is float else by_noise
         return gradient
 
     def leave_one_out(self) -> Gaussian:

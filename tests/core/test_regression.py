@@ -179,8 +179,9 @@ def peak_bytes(call):
         tracemalloc.stop()
 
 
-def test_gradient_needs_at_most_five_matrices():
-    (x, y), model = data(600, 30), gp.GP(SE(np.full(30, 5)), 0.1)
+@pytest.mark.parametrize("d", [1, 30])
+def test_gradient_needs_at_most_five_matrices(d):
+    (x, y), model = data(600, d), gp.GP(SE(np.full(d, 5)), 0.1)
     assert peak_bytes(lambda: model.condition(x, y).gradient()) < 5 * 8 * 600**2
 
 
