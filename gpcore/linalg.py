@@ -163,10 +163,10 @@ def _invert_lower(L: Array) -> Array:
     if not 64 < n < 1000:
         return lapack.dtrtri(L, lower=True)[0]
     inverse = np.zeros((n, n), order="F")
-    inverse[:h, :h] = half = _invert_lower(L[:h, :h])
-    inverse[h:, :h] = blas.dtrmm(1.0, half, L[h:, :h], side=1, lower=True)
-    inverse[h:, h:] = half = _invert_lower(L[h:, h:])
-    inverse[h:, :h] = blas.dtrmm(-1.0, half, inverse[h:, :h], lower=True)
+    inverse[:h, :h] = top = _invert_lower(L[:h, :h])
+    inverse[h:, h:] = bottom = _invert_lower(L[h:, h:])
+    corner = blas.dtrmm(1.0, top, L[h:, :h], side=1, lower=True)
+    inverse[h:, :h] = blas.dtrmm(-1.0, bottom, corner, lower=True, overwrite_b=True)
     return inverse
 
 

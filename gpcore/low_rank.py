@@ -15,14 +15,14 @@ from .kernels import Kernel
 from .linalg import Array
 from .triangle import Triangle
 
-FEWEST_POINTS = 300  # with fewer, the usual way is as quick
+FEWEST_FOR_INVERSE, FEWEST_FOR_FACTOR = 200, 400  # points: with fewer, the usual way is as quick
 ROUNDING = 1e-14  # the variance that F may leave out, as a share of the largest
 HARMLESS = 1e-6  # the most that all of it may add up to, as a share of the least noise variance
 
 
 def inverse_triangle(K: Triangle, noise: float | Array) -> Array | None:
     """The upper triangle of (K + D)⁻¹, where D = diag(noise), in O(n²r) steps instead of O(n³)."""
-    if not _is_promising(K.kernel, K.x):
+    if len(K.x) < FEWEST_FOR_INVERSE or not _is_promising(K.kernel, K.x):
         return None
     n, negligible = len(K.x), ROUNDING * K.kernel.variance(K.x).max()
     noise = noise * np.ones(n)
@@ -44,7 +44,7 @@ def posterior_factor(
     kernel: Kernel, x: Array, given: Conditioning, cross: Callable[[], Array]
 ) -> Array | None:
     """`linalg.factor` of the posterior covariance at x, building only the r columns it needs."""
-    if not _is_promising(kernel, x):
+    if len(x) < FEWEST_FOR_FACTOR or not _is_promising(kernel, x):
         return None
     m, prior = len(x), kernel.variance(x)
     V = linalg.solve_lower(given.L, cross().T)
@@ -65,7 +65,7 @@ def posterior_factor(
 
 def _is_promising(kernel: Kernel, x: Array) -> bool:
     """A cheap trial: whether K is already singular on a fifth of the points, or fewer."""
-    if len(x) < FEWEST_POINTS or x.shape[1] > 2 or not kernel._is_trusted():
+    if x.shape[1] > 2 or not kernel._is_trusted():
         return False
     sample = x[:: max(5, len(x) // 400)]
     K = kernel.matrix(sample, sample)

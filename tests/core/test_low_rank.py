@@ -8,7 +8,7 @@ import gpcore as gp
 from gpcore import linalg, low_rank
 
 SE = gp.SquaredExponential
-N = 320
+N = 400
 SMOOTH = [
     pytest.param(SE(1.0, 1.3), 1, id="squared exponential"),
     pytest.param(SE([20.0, 30.0]), 2, id="two columns"),
