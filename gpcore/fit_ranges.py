@@ -39,7 +39,9 @@ class Range(NamedTuple):
 
 UNITLESS = {
     (PoweredExponential, "p"): Range(0.01, 1.0, 2.0, 2.0, capped=True),
-    (RationalQuadratic, "alpha"): Range(1e-5, 0.3, 5.0, 1e6, sweep=(0.01, 0.1, 1.0, 10.0, 1e4)),
+    (RationalQuadratic, "alpha"): Range(
+        1e-5, 0.3, 5.0, 1e6, sweep=(0.01, 0.1, 1.0, 10.0, 1e4), neutral=1e4
+    ),
     (Periodic, "lengthscale"): Range(
         1e-3, 0.05, 3.0, 1e5, sweep=tuple(np.geomspace(3e-3, 100, 10)), neutral=1.0
     ),
@@ -218,7 +220,8 @@ def _periods(x: Array, y: Array | None, given: float, lengths: Range) -> Range:
     guesses.append(2 * span)  # or the data may not repeat at all
     if search.low <= given <= span:
         guesses.append(given)
-    sweep = tuple(span / np.linspace(0.5, cycles[-1], 96))
+    few, many = np.geomspace(0.5, min(12, cycles[-1]), 64), np.linspace(0.5, cycles[-1], 96)
+    sweep = tuple(span / np.union1d(few, many))
     return search._replace(guesses=tuple(guesses), step=min(1.0, best[0] / span), sweep=sweep)
 
 

@@ -97,6 +97,8 @@ def test_at_least_as_high_as_scikit_learn_with_fifteen_restarts(seed):
         pytest.param(1253, id="a periodic kernel standing in for a squared exponential"),
         pytest.param(20911, id="one cycle, which a very long period imitates"),
         pytest.param(21281, id="twice the period first found"),
+        pytest.param(25285, id="a period that falls between the even stops of a sweep"),
+        pytest.param(25709, id="a rational quadratic at its squared exponential limit"),
         pytest.param(20901, id="another pair of columns, among many rivals"),
         pytest.param(21129, id="a faint pattern in what looks like noise"),
     ],
