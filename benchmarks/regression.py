@@ -69,12 +69,12 @@ def ratio(slower: float, quicker: float) -> str:
 
 def likelihood() -> None:
     def rows() -> Rows:
-        for n in (25, 50, 100, 200, 500, 1000, 2000, 4000):
-            for d in (1, 3, 8) if n < 2000 else (1, 8):
+        for n in (25, 50, 100, 150, 200, 500, 1000, 2000, 4000):
+            for d in (1, 2, 3, 8) if n < 2000 else (1, 8):
                 calls = likelihood_calls(n, d)
                 A = (SE()(data(n, d)[0]) + SIGMA_N**2 * np.eye(n)).T
                 calls["floor"] = lambda A=A: lapack.dpotri(lapack.dpotrf(A, 1)[0], 1, True)
-                t, answers = run(calls)
+                t, answers = run(calls, rounds=8 if n < 2000 else 5)
                 check_agreement(answers)
                 yield [
                     n,
