@@ -28,6 +28,8 @@ def hops(
     """
     if len(space.unconstrained):  # inducing points make a new summit out of every climb
         return
+    if not any(r.sweep for r in space.ranges):  # there is no length to redraw
+        return
     patience = int(PATIENCE * restarts * min(1, FULL_PATIENCE_UP_TO / n) ** 2)
     rng, fruitless = np.random.default_rng(0), 0
     for _ in range(4 * patience):
