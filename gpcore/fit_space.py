@@ -87,12 +87,14 @@ class Space:
     def lines(self, theta: Array) -> Iterator[Array]:
         """For each length or period, points in order along the line through θ where it varies."""
         for j, r in enumerate(self.ranges):
-            if r.sweep:
-                yield self._line(theta, j, np.log(r.sweep))
+            if not r.sweep:
+                continue
+            stops = np.log(r.sweep)
+            yield self._line(theta, j, stops)
             # Period × lengthscale sets a periodic kernel's smoothness, so try keeping that fixed.
             partner = self.labels[j].replace("period", "lengthscale")
-            if r.sweep and partner != self.labels[j] and partner in self.labels:
-                line = self._line(theta, j, [*np.log(r.sweep), *theta[j] + np.log(MULTIPLES)])
+            if partner != self.labels[j] and partner in self.labels:
+                line = self._line(theta, j, [*stops, *theta[j] + np.log(MULTIPLES)])
                 line[:, self.labels.index(partner)] += theta[j] - line[:, j]
                 yield line.clip(self.lowest, self.highest)
 

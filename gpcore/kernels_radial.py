@@ -272,7 +272,7 @@ def split_by_column(G: Array, x: Array, x2: Array, lengthscale: Array, total: fl
     # Expanding (a − b)² turns the sums into matrix products, but may cancel digits.
     a, b, ones = x - x[0], x2 - x[0], np.ones(max(G.shape))
     squares = G.dot(ones[: len(b)]).dot(a * a) + ones[: len(a)].dot(G).dot(b * b)
-    squares -= 2 * a.T.dot(G.dot(b)).diagonal()
+    squares -= 2 * np.vecdot(a, G.dot(b), axis=0)
     shares = (squares / lengthscale**2).tolist()
     if abs(sum(shares) - total) <= 1e-9 * sum(map(abs, shares)):
         return shares

@@ -29,15 +29,14 @@ def row_blocks(rows: int, columns: int, entries: int = BLOCK) -> Iterator[slice]
     return (slice(start, start + step) for start in range(0, rows, step))
 
 
-def triangle_blocks(n: int) -> list[tuple[slice, slice]]:
+def triangle_blocks(n: int) -> Iterator[tuple[slice, slice]]:
     """The rows and columns of strips that cover the upper triangle of an n × n matrix."""
-    start, strips = 0, []
+    start = 0
     while start < n:
         width = n - start
         stop = n if width <= 110 else start + min(max(16, BLOCK // width), 64)
-        strips.append((slice(start, stop), slice(start, n)))
+        yield slice(start, stop), slice(start, n)
         start = stop
-    return strips
 
 
 def try_cholesky(A: Array, *, overwrite: bool = False) -> Array | None:
@@ -179,9 +178,8 @@ def subtract_outer(triangle: Array, v: Array) -> Array:
 
 def subtract_gram(triangle: Array, V: Array) -> Array:
     """Subtract VᵀV from an upper triangle, overwriting it and leaving alone what is below."""
-    a, trans = (V, True) if V.flags.f_contiguous else (V.T, False)
     with threads_for((V.shape[1] * V.size) ** (1 / 3)):
-        return blas.dsyrk(-1.0, a, 1.0, triangle.T, trans, lower=True, overwrite_c=True).T
+        return blas.dsyrk(-1.0, V, 1.0, triangle.T, trans=True, lower=True, overwrite_c=True).T
 
 
 def gram(V: Array) -> Array:

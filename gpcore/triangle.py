@@ -13,7 +13,7 @@ class Triangle:
     """The upper triangle of K for the inputs x, worked on in strips that stay in cache."""
 
     def __init__(self, kernel: Kernel, x: Array) -> None:
-        self.kernel, self.x, self.strips = kernel, x, linalg.triangle_blocks(len(x))
+        self.kernel, self.x, self.strips = kernel, x, list(linalg.triangle_blocks(len(x)))
         self.kept: list[tuple[Array, Contraction]] = []
 
     def build(self) -> Array:
