@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from . import linalg
+from .fit_balance import Balance
 from .fit_climb import Summit, climb, distinct
 from .fit_hop import hops
 from .fit_options import Prior, free_entries, limited
@@ -55,6 +56,7 @@ def fit(
     positive: Mapping[str, tuple[float, Range]] | None = None,
     unconstrained: Mapping[str, tuple[Array, Array]] | None = None,
     baseline: float | None = None,
+    exact: bool = False,
     fixed: Iterable[str] = (),
     priors: Mapping[str, Any] | None = None,
     bounds: Mapping[str, tuple[float, float]] | None = None,
@@ -85,6 +87,8 @@ def fit(
         from the given value.
     baseline : float, optional
         The log likelihood of the data as pure noise. A fit that does no better says so.
+    exact : bool
+        Whether this is exact regression with one ``sigma_n``, so that `Balance` applies.
     fixed, priors, bounds, restarts, quiet
         As for `GP.fit`.
     """
@@ -140,22 +144,26 @@ def fit(
         return value, space.gradient(posterior.gradient()) + prior_slope
 
     def climb_from(start: Array, to_beat: float = -math.inf) -> None:
-        if summit := climb(height_and_slope, start, space, summits, to_beat):
-            summits.append(summit)
+        ends.append(climb(height_and_slope, start, space, summits, to_beat))
 
     def highest() -> Summit:
         return max(summits, key=lambda summit: summit.height)
 
     summits: list[Summit] = []
+    ends: list[float] = []  # the height at which each climb ended
     groups = [space.given_start()[None], *space.trial_points(restarts if space.k else 0)]
     with closing(Progress(len(groups), quiet)) as progress, linalg.threads_for(len(x)):
         for progress.start, group in enumerate(groups, start=1):
             climb_from(max(group, key=height) if len(group) > 1 else group[0])
         if restarts and summits:
-            for start in further_starts(height, space, highest):
+            balance = None
+            if exact and y is not None and not (priors or bounds):
+                balance = Balance.of(kernel, x, y, spread, space)
+            for start in further_starts(height, space, highest, balance):
                 climb_from(start)
-            for start in hops(height, space, summits, restarts, len(x), baseline):
-                climb_from(start, to_beat=highest().height)
+            if len(space.lengths) > (1 if balance else 0):  # a balanced sweep settles one length
+                for start in hops(height, space, summits, ends, restarts, len(x), baseline):
+                    climb_from(start, to_beat=highest().height)
     if not summits:
         raise ValueError("The likelihood was not finite at any start: check the kernel and priors.")
 

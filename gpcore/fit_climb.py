@@ -27,18 +27,20 @@ def climb(
     space: Space,
     known: list[Summit],
     to_beat: float = -math.inf,
-) -> Summit | None:
-    """Go uphill on an objective that gives its value and gradient.
+) -> float:
+    """Go uphill on an objective that gives its value and gradient, and return the height reached.
 
-    Returns None if it is not finite at the start, if the climb nears a summit already `known`, or
-    if it is rising too slowly to reach the height `to_beat`.
+    A new summit is added to those `known`. The climb is given up if it nears one of them, or if it
+    is rising too slowly to reach the height `to_beat`.
     """
     first_height, first_slope = objective(start)
     if not (math.isfinite(first_height) and np.isfinite(first_slope).all()):
-        return None
+        return -math.inf
     # L-BFGS-B's first step is the gradient itself, so scale the objective to make that step short.
     scale = max(1.0, float(np.linalg.norm(first_slope * space.step)))
     best, best_slope, heights = Summit(first_height, start), first_slope, [first_height]
+
+    places = np.array([summit.theta for summit in known])
 
     def downhill(u: Array) -> tuple[float, Array]:
         """What is minimised. u is the distance from the start, counted in `space.step`."""
@@ -46,7 +48,8 @@ def climb(
         if not np.count_nonzero(u):
             return -first_height / scale, -first_slope * space.step / scale
         theta = np.minimum(np.maximum(start + u * space.step, space.lowest), space.highest)
-        if is_near(theta, 1e-7) and np.abs(best_slope * space.step).max() < 1e-3:
+        unmoved = not np.count_nonzero(np.abs(theta - best.theta) >= 1e-7 * space.step)
+        if unmoved and np.abs(best_slope * space.step).max() < 1e-3:
             raise StopIteration  # anything more to be gained would be lost in rounding
         height, slope = objective(theta)
         if not math.isfinite(height):  # report a height below the start's, so that it backs away
@@ -55,11 +58,11 @@ def climb(
             best, best_slope = Summit(height, theta), slope
         return -height / scale, -slope * space.step / scale
 
-    def is_near(theta: Array, steps: float) -> bool:
-        return not np.count_nonzero(np.abs(theta - best.theta) >= steps * space.step)
-
     def is_known() -> bool:
-        return any(best.height <= height + 1e-6 and is_near(theta, 0.1) for height, theta in known)
+        if not known:
+            return False
+        near = np.logical_and.reduce(np.abs(places - best.theta) < 0.1 * space.step, axis=1)
+        return any(best.height <= known[i].height + 1e-6 for i in near.nonzero()[0])
 
     def is_levelling_with_known() -> bool:
         """On a plateau, such as where σn → 0, one summit is reached at many different θ."""
@@ -88,7 +91,9 @@ def climb(
             maxiter=1000,
             callback=after_step,
         )
-    return None if is_known() or is_hopeless() else best
+    if not (is_known() or is_hopeless()):
+        known.append(best)
+    return best.height
 
 
 def distinct(summits: list[Summit]) -> list[Summit]:

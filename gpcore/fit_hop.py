@@ -5,18 +5,19 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from .fit_climb import TIE, Summit, distinct
+from .fit_ranges import FEW
 from .fit_space import Space
 from .linalg import Array
 
 CLOSE = 4.0  # nats: a summit this near the highest puts it in doubt
-PATIENCE = 5  # fruitless hops in a row for each restart, after which the search ends
-FULL_PATIENCE_UP_TO = 100  # points: with more, a hop costs more and is less often needed
+HOPS = 15  # for each restart, at most; fewer once there are more than FEW points
 
 
 def hops(
     height: Callable[[Array], float],
     space: Space,
     summits: list[Summit],
+    ends: list[float],
     restarts: int,
     n: int,
     baseline: float | None,
@@ -24,21 +25,20 @@ def hops(
     """Starts that each redraw part of a high summit, for as long as the highest is in doubt.
 
     It is in doubt if another summit or pure noise (the `baseline`) comes close to it, or if there
-    are few of the n points for each parameter. The caller adds what it finds to `summits`.
+    are few of the n points for each parameter, until as many climbs as there are `restarts` have
+    reached it. The caller adds to `summits`, and to `ends` the height at which each climb ended.
     """
     if len(space.unconstrained):  # inducing points make a new summit out of every climb
         return
-    if not any(r.sweep for r in space.ranges):  # there is no length to redraw
-        return
-    patience = int(PATIENCE * restarts * min(1, FULL_PATIENCE_UP_TO / n) ** 2)
-    rng, fruitless = np.random.default_rng(0), 0
-    for _ in range(4 * patience):
+    # With several lengths, every restart may have slid into one broad basin and left no doubt.
+    at_least = restarts if n <= FEW and len(space.lengths) > 1 else 0
+    rng = np.random.default_rng(0)
+    for hop in range(int(HOPS * restarts * min(1, FEW / n) ** 2)):
         top, *others = distinct(summits)
         rivals = [summit for summit in others if summit.height > top.height - CLOSE]
         near_noise = baseline is not None and baseline > top.height - CLOSE
-        if fruitless == patience or not (rivals or near_noise or n < 4 * space.k):
+        confirmed = sum(end > top.height - 10 * TIE for end in ends) >= restarts
+        if hop >= at_least and (confirmed or not (rivals or near_noise or n < 4 * space.k)):
             return
         rank = min(rng.geometric(0.5) - 1, len(rivals))  # the higher, the more often
         yield max(space.redrawn([top, *rivals][rank].theta, rng), key=height)
-        gain = max(summit.height for summit in summits) - top.height
-        fruitless = 0 if gain > 10 * TIE else fruitless + 1

@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial.distance import pdist
 
 from . import linalg
 from .kernels import Kernel
@@ -14,6 +15,8 @@ from .kernels_radial import PoweredExponential, RationalQuadratic
 from .linalg import Array
 from .objects import show
 from .parameters import flatten, unflatten
+
+FEW = 100  # points: up to here, a more thorough search is cheap and more often needed
 
 
 class Range(NamedTuple):
@@ -190,13 +193,17 @@ def _lengths(x: Array, d: int) -> Range:
     if span == 0:
         return Range(1e-5, 1.0, 1.0, 1e5)
     gaps = np.concatenate([np.diff(np.unique(column)) for column in x.T])
+    gaps = gaps[gaps > 1e-30 * span]  # any less is a repeat, and could make 1/ℓ² overflow
     if d == 1:
         low = max(float(np.quantile(gaps, 0.1)), float(np.median(gaps)) / 4)
     else:
         low = float(np.linalg.norm(x.std(axis=0))) * len(x) ** (-1 / d)
     closest, high, far = min(float(gaps.min()), low), span * (1 if d == 1 else 2), 10 * span
-    sweep = tuple(np.geomspace(closest / 10, far, 12))
-    return Range(closest / 100, low, high, 1e5 * span, sweep=sweep, neutral=far)
+    if len(x) <= FEW:  # at a fifth of the least distance, the points are as good as unrelated
+        sweep = np.geomspace(max(closest, pdist(np.unique(x, axis=0)).min()) / 5, far, 24)
+    else:
+        sweep = np.geomspace(closest / 10, far, 12)
+    return Range(closest / 100, low, high, 1e5 * span, sweep=tuple(sweep), neutral=far)
 
 
 def _periods(x: Array, y: Array | None, given: float, lengths: Range) -> Range:

@@ -31,6 +31,7 @@ class Space:
         ]
         self.labels = [label for label, learnt in zip(labels, free, strict=True) if learnt]
         self.ranges = [r for r, learnt in zip(ranges, free, strict=False) if learnt]
+        self.lengths = [j for j, r in enumerate(self.ranges) if r.sweep]  # and periods, and RQ's α
         self.scale = scale[free[len(ranges) :]]
         self.k = len(self.ranges)  # the positive parameters come first
         where = np.flatnonzero(free)
@@ -63,11 +64,11 @@ class Space:
         """Points spread over the plausible ranges, shape (restarts, CANDIDATES, len(θ))."""
         rng, p = np.random.default_rng(0), len(self.low)
         u = rng.random((restarts, CANDIDATES, p))
-        # Each restart keeps to its own slice of every lengthscale's range, so that the best
-        # candidates cannot all fall into the broadest basin.
+        # Each restart keeps to its own slice of the range of the noise and of every lengthscale,
+        # so that the best candidates cannot all fall into the broadest basin.
         slices: dict[str, np.ndarray] = {}
         for j, label in enumerate(self.labels[: self.k]):
-            if "lengthscale" in label:
+            if "lengthscale" in label or label == "sigma_n":
                 order = slices.setdefault(label.split("[")[0], rng.permutation(restarts))
                 if "[" in label:
                     order = np.where(order % 2, order, rng.permutation(restarts))
@@ -84,19 +85,24 @@ class Space:
         theta[: self.k] = np.log([r.neutral or r.high for r in self.ranges])
         return theta.clip(self.lowest, self.highest)
 
-    def lines(self, theta: Array) -> Iterator[Array]:
-        """For each length or period, points in order along the line through θ where it varies."""
-        for j, r in enumerate(self.ranges):
-            if not r.sweep:
-                continue
-            stops = np.log(r.sweep)
-            yield self._line(theta, j, stops)
+    def lines(self, theta: Array) -> Iterator[tuple[int, Array]]:
+        """Each length's or period's index, and points along the line through θ where it varies."""
+        names = [label.split("[")[0] for label in self.labels]
+        for j in self.lengths:
+            stops = np.log(self.ranges[j].sweep)
+            yield j, self._line(theta, j, stops)
             # Period × lengthscale sets a periodic kernel's smoothness, so try keeping that fixed.
             partner = self.labels[j].replace("period", "lengthscale")
             if partner != self.labels[j] and partner in self.labels:
                 line = self._line(theta, j, [*stops, *theta[j] + np.log(MULTIPLES)])
                 line[:, self.labels.index(partner)] += theta[j] - line[:, j]
-                yield line.clip(self.lowest, self.highest)
+                yield j, line.clip(self.lowest, self.highest)
+            # With a lengthscale for each column, the shortest also takes the others along with it.
+            family = [i for i in self.lengths if names[i] == names[j]]
+            if len(family) > 1 and j == min(family, key=lambda i: theta[i] - self.low[i]):
+                line = self._line(theta, j, stops)
+                line[:, family] = theta[family] + (line[:, [j]] - theta[j])
+                yield j, line.clip(self.lowest, self.highest)
 
     def _line(self, theta: Array, j: int, stops: ArrayLike) -> Array:
         stops = np.unique(np.append(stops, theta[j]).clip(self.lowest[j], self.highest[j]))
@@ -107,9 +113,11 @@ class Space:
     def redrawn(self, theta: Array, rng: np.random.Generator) -> Array:
         """Trial points with most of θ's lengths drawn afresh, and neutral amplitudes and noise."""
         points = np.tile(self.neutral(), (CANDIDATES, 1))
-        for j, r in enumerate(self.ranges):
-            if not r.sweep:
-                continue
+        amplitudes = [j for j, label in enumerate(self.labels) if "sigma_f" in label]
+        if len(amplitudes) > 1 and rng.random() < 1 / 3:  # see what the others do without one term
+            points[:, rng.choice(amplitudes)] -= 5
+        for j in self.lengths:
+            r = self.ranges[j]
             stops, u = np.log(sorted(r.sweep)), rng.random(CANDIDATES)
             if rng.random() < 0.2:  # keep it, but off any plateau
                 points[:, j] = theta[j].clip(stops[0], stops[-1])

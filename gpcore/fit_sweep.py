@@ -1,9 +1,12 @@
-"""A last look for summits that the restarts missed, varying one length or period at a time."""
+"""A look for summits that the restarts missed, varying one length or period at a time."""
 
 import math
 from collections.abc import Callable, Iterator
 
-from .fit_climb import TIE, Summit
+import numpy as np
+
+from .fit_balance import Balance
+from .fit_climb import TIE, Summit, distinct
 from .fit_space import Space
 from .linalg import Array
 
@@ -13,30 +16,43 @@ MARGIN = 10.0  # a start that is further than this below the best summit is not 
 
 
 def further_starts(
-    height: Callable[[Array], float], space: Space, highest: Callable[[], Summit]
+    height: Callable[[Array], float],
+    space: Space,
+    highest: Callable[[], Summit],
+    balance: Balance | None,
 ) -> Iterator[Array]:
     """The highest peaks along lines through the `highest` summit so far, and a neutral point.
 
     The first lines find another period, or another column that matters. The second find a
     function with a very short lengthscale, which passes through what had looked like noise.
     Whenever the climbs from these starts reach a higher summit, its lines are swept in turn.
+    With a `balance`, each point on a line is first given its best amplitude and noise.
     """
+
+    def rated(theta: Array, j: int) -> Summit:
+        return (balance.best(theta, j) if balance else None) or Summit(height(theta), theta)
+
+    def peaks_through(theta: Array) -> Iterator[Summit]:
+        for j, line in space.lines(theta):
+            yield from _peaks([rated(point, j) for point in line])
+
     top = highest()
-    lines = [*space.lines(top.theta), *space.lines(space.neutral())]
+    centres = [top.theta, space.neutral()]
+    if balance and balance.owners.any():  # a term of a sum may take the place of the noise
+        centres.append(np.append(top.theta[:-1], top.theta[-1] - math.log(10)))
     for _ in range(ROUNDS):
-        peaks = [peak for line in lines for peak in _peaks(height, line)]
+        peaks = distinct([peak for centre in centres for peak in peaks_through(centre)])
         rivals = [peak for peak in peaks if abs(peak.height - top.height) > TIE]  # not `top` again
-        rivals.sort(key=lambda peak: -peak.height)
         yield from (peak.theta for peak in rivals[:CLIMBS] if peak.height > top.height - MARGIN)
         if highest().height < top.height + TIE:
             return
         top = highest()
-        lines = list(space.lines(top.theta))
+        centres = [top.theta]
 
 
-def _peaks(height: Callable[[Array], float], line: Array) -> Iterator[Summit]:
+def _peaks(line: list[Summit]) -> Iterator[Summit]:
     """The points of a line that are higher than their neighbours."""
-    heights = [-math.inf, *map(height, line), -math.inf]
-    for i, theta in enumerate(line, start=1):
+    heights = [-math.inf, *(point.height for point in line), -math.inf]
+    for i, point in enumerate(line, start=1):
         if heights[i - 1] < heights[i] >= heights[i + 1]:
-            yield Summit(heights[i], theta)
+            yield point

@@ -17,6 +17,7 @@ type Array = NDArray[np.float64]
 EPSILON = float(np.finfo(float).eps)
 JITTERS = (1e-12, 1e-11, 1e-10, 1e-9, 1e-8)  # relative to the mean of the diagonal
 BLOCK = 16_000  # the number of entries worked on at once: few enough to stay in cache
+_BELOW = np.tri(64, k=-1, dtype=bool)
 
 # Until it has freed a large block, glibc hands each matrix's memory back to the system, and the
 # next matrix pays to get it again: a third of a fit's time. These 32 MB are never touched.
@@ -49,8 +50,18 @@ def try_cholesky(A: Array, *, overwrite: bool = False) -> Array | None:
         return np.zeros((0, 0))
     rounding = A.diagonal() * (n * EPSILON)
     with threads_for(n):  # LAPACK stores by columns, so A.T reaches it without a copy
-        L, failed = lapack.dpotrf(A.T, lower=True, overwrite_a=overwrite)
+        L, failed = lapack.dpotrf(A.T, lower=True, clean=n < 128, overwrite_a=overwrite)
+    if n >= 128:  # SciPy's own clearing jumps about in memory: at n = 256 it doubles the time
+        _clear_below(L.T)
     return L if not failed and np.count_nonzero(L.diagonal() ** 2 > rounding) == n else None
+
+
+def _clear_below(A: Array) -> None:
+    """Set to zero what lies below the diagonal of a square array, in strips."""
+    for start in range(0, len(A), len(_BELOW)):
+        strip = A[start : start + len(_BELOW)]
+        strip[:, :start], h = 0.0, len(strip)
+        np.copyto(strip[:, start : start + h], 0.0, where=_BELOW[:h, :h])
 
 
 def cholesky(matrix: Array | Callable[[], Array]) -> tuple[Array, float]:
@@ -211,7 +222,7 @@ def pivoted_factor(A: Array, negligible: float = -1.0) -> Array:
     """
     with threads_for(len(A)):
         L, pivots, rank, _ = lapack.dpstrf(A.T, negligible, lower=True, overwrite_a=True)
-    L[:rank, :rank] = np.tril(L[:rank, :rank])
+    _clear_below(L[:rank, :rank].T)
     return L[np.argsort(pivots), :rank]
 
 
@@ -227,3 +238,19 @@ def symmetric_root(cov: Array) -> Array:
             values, vectors = eigh(cov, driver="evd", check_finite=False)
             roots = np.sqrt(np.maximum(values, 0))
         return (vectors * roots) @ vectors.T
+
+
+def shifted_terms(A: Array, b: Array, shifts: Array) -> tuple[Array, Array] | None:
+    """bᵀ(A + sI)⁻¹b and log |A + sI| for each shift s, or None if one is not positive definite.
+
+    One rotation makes A tridiagonal and turns b onto the last axis. Each s then takes O(n) steps.
+    """
+    n, count = len(b), len(shifts)
+    bordered = np.zeros((n + 1, n + 1), order="F")
+    bordered[:n, :n], bordered[:n, n] = A, b
+    _, on, beside, _, _ = lapack.dsytrd(bordered, overwrite_a=True)
+    links = np.zeros((count, n))  # the shifted matrices are laid end to end, with zeros between
+    links[:, :-1] = beside[:-1]
+    pivots, _, failed = lapack.dpttrf((on[:n] + shifts[:, None]).ravel(), links.ravel()[:-1])
+    pivots = pivots.reshape(count, n)
+    return None if failed else (b.dot(b) / pivots[:, -1], np.log(pivots).sum(axis=1))

@@ -105,8 +105,8 @@ class GP(Immutable):
             None, 0 or infinite is left as it was.
         restarts : int
             How many starts to try besides the given values. A sweep of each lengthscale and period
-            follows, and more starts if the data are few and several optima nearly tie. With 0, the
-            fit only climbs from the given values.
+            follows, and more starts if the data are few and the best optimum is in doubt. With 0,
+            the fit only climbs from the given values.
         quiet : bool
             Show no progress and raise no `FitWarning`. The posterior's ``notes`` are still kept.
 
@@ -135,6 +135,7 @@ class GP(Immutable):
             spread,
             positive={"sigma_n": (self.sigma_n, noise_range(spread))} if one_noise else {},
             baseline=as_noise,
+            exact=one_noise,
             fixed=[name for name in fixed if name not in handled],
             priors=priors,
             bounds=bounds,
@@ -284,7 +285,7 @@ class Posterior(Immutable):
             by_noise = -noise * diagonal  # since ∂A/∂log σn = 2σn²I
             diagonal *= 0.5  # each entry off the diagonal stands for two, which cancels the ½
             gradient = unflatten(-self._K.trace(W), self.kernel.parameters)
-        gradient["sigma_n"] = math.fsum(by_noise.tolist()) if type(noise) is float else by_noise
+        gradient["sigma_n"] = float(np.add.reduce(by_noise)) if type(noise) is float else by_noise
         return gradient
 
     def leave_one_out(self) -> Gaussian:

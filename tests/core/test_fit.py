@@ -101,6 +101,12 @@ def test_at_least_as_high_as_scikit_learn_with_fifteen_restarts(seed):
         pytest.param(25709, id="a rational quadratic at its squared exponential limit"),
         pytest.param(20901, id="another pair of columns, among many rivals"),
         pytest.param(21129, id="a faint pattern in what looks like noise"),
+        pytest.param(25100, id="a faint pattern with one shared lengthscale"),
+        pytest.param(21217, id="a narrow peak just above the least distance"),
+        pytest.param(20743, id="a term of a sum in place of the noise"),
+        pytest.param(21526, id="a faint second term"),
+        pytest.param(40773, id="every lengthscale ten times shorter"),
+        pytest.param(40544, id="a sum that does better without one term"),
     ],
 )
 def test_finds_summits_that_restarts_alone_miss(seed):
@@ -108,15 +114,16 @@ def test_finds_summits_that_restarts_alone_miss(seed):
 
 
 @pytest.mark.parametrize(
-    ("n", "signal", "in_doubt"), [(60, 1, False), (60, 0, True), (700, 0, False)]
+    ("n", "d", "signal", "fewest", "most"),
+    [(60, 1, 0, 0, 0), (60, 2, 1, 4, 8), (60, 6, 0, 9, 60), (150, 2, 1, 0, 0)],
 )
-def test_searches_on_only_when_a_small_fit_is_in_doubt(monkeypatch, n, signal, in_doubt):
-    hops, redrawn = [], Space.redrawn
+def test_searches_on_while_a_small_fit_is_in_doubt(monkeypatch, n, d, signal, fewest, most):
+    hops, redrawn, rng = [], Space.redrawn, np.random.default_rng(0)
     monkeypatch.setattr(Space, "redrawn", lambda *given: hops.append(1) or redrawn(*given))
-    x = np.linspace(0, 10, n)
-    y = signal * np.sin(x) + 0.1 * np.random.default_rng(0).standard_normal(n)
-    gp.GP(SE()).fit(x, y, restarts=2, quiet=True)
-    assert bool(hops) == in_doubt
+    x = rng.uniform(0, 5, (n, d))
+    y = signal * np.sin(x.sum(axis=1)) + 0.1 * rng.standard_normal(n)
+    gp.GP(SE(np.ones(d))).fit(x, y, restarts=4, quiet=True)
+    assert fewest <= len(hops) <= most
 
 
 @pytest.mark.parametrize("unit", [1, 86400])

@@ -127,3 +127,11 @@ def test_import_is_light():
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "gpcore" in loaded
     assert not {"matplotlib", "pandas", "ipywidgets", "anywidget", "IPython"} & set(loaded)
+
+
+@pytest.mark.parametrize("n", [127, 128, 129, 256, 300])
+def test_a_large_factor_is_zero_above_its_diagonal(n):
+    A = np.cov(np.random.default_rng(n).normal(size=(n, 2 * n)))
+    L, _ = linalg.cholesky(A)
+    assert not np.triu(L, 1).any()
+    assert_allclose(L, np.linalg.cholesky(A), atol=1e-12)
