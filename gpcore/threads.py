@@ -7,31 +7,33 @@ from threadpoolctl import LibController, ThreadpoolController
 
 THREADED_FROM = 1000  # the order of matrix at which a second thread starts to pay
 
+_LIBRARIES = ThreadpoolController().select(user_api="blas").lib_controllers
 
-class _OneThread:
-    """Holds BLAS at one thread for as long as anyone is inside the context."""
+
+class _OneThread(threading.local):
+    """Holds BLAS at one thread, at less cost than ``threadpool_limits(1)``.
+
+    threadpoolctl lets only the first Python thread that asks change OpenBLAS's setting, for as
+    long as that thread lives. So each Python thread undoes its own change, never another's.
+    """
 
     def __init__(self) -> None:
-        self.libraries = ThreadpoolController().select(user_api="blas").lib_controllers
-        self.lock = threading.Lock()
         self.depth = 0
         self.limited: list[tuple[LibController, int]] = []
 
     def __enter__(self) -> None:
-        with self.lock:
-            if self.depth == 0:
-                for library in self.libraries:
-                    if (count := library.get_num_threads()) != 1:
-                        self.limited.append((library, count))
-                        library.set_num_threads(1)
-            self.depth += 1
+        if self.depth == 0:
+            for library in _LIBRARIES:
+                if (count := library.get_num_threads()) != 1:
+                    self.limited.append((library, count))
+                    library.set_num_threads(1)
+        self.depth += 1
 
     def __exit__(self, *exception: object) -> None:
-        with self.lock:
-            self.depth -= 1
-            while self.depth == 0 and self.limited:
-                library, count = self.limited.pop()
-                library.set_num_threads(count)
+        self.depth -= 1
+        while self.depth == 0 and self.limited:
+            library, count = self.limited.pop()
+            library.set_num_threads(count)
 
 
 _ONE_THREAD = _OneThread()

@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import threading
 
 import numpy as np
 import pytest
@@ -108,10 +109,11 @@ def test_inverse_triangle(n):
     )
 
 
-def test_one_thread_nests_and_restores():
-    def counts():
-        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+def counts():
+    return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
 
+
+def test_one_thread_nests_and_restores():
     with threadpool_limits(2):
         before = counts()
         with pytest.raises(KeyError), linalg.one_thread():
@@ -122,6 +124,24 @@ def test_one_thread_nests_and_restores():
         assert counts() == before
 
 
+def test_one_thread_restores_when_another_python_thread_leaves_last():
+    entered, may_leave = threading.Event(), threading.Event()
+
+    def work():
+        with linalg.one_thread():
+            entered.set()
+            may_leave.wait()
+
+    with threadpool_limits(2):
+        before, worker = counts(), threading.Thread(target=work)
+        with linalg.one_thread():
+            worker.start()
+            entered.wait()
+        may_leave.set()
+        worker.join()
+        assert counts() == before
+
+
 def test_import_is_light():
     code = "import sys, gpcore; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
@@ -129,7 +149,7 @@ def test_import_is_light():
     assert not {"matplotlib", "pandas", "ipywidgets", "anywidget", "IPython"} & set(loaded)
 
 
-@pytest.mark.parametrize("n", [127, 128, 129, 256, 300])
+@pytest.mark.parametrize("n", [127, 128, 200, 256, 321])
 def test_a_large_factor_is_zero_above_its_diagonal(n):
     A = np.cov(np.random.default_rng(n).normal(size=(n, 2 * n)))
     L, _ = linalg.cholesky(A)
