@@ -64,11 +64,11 @@ class Space:
         """Points spread over the plausible ranges, shape (restarts, CANDIDATES, len(θ))."""
         rng, p = np.random.default_rng(0), len(self.low)
         u = rng.random((restarts, CANDIDATES, p))
-        # Each restart keeps to its own slice of the range of the noise and of every lengthscale,
-        # so that the best candidates cannot all fall into the broadest basin.
+        # Each restart keeps to its own slice of every lengthscale's range, and with several
+        # lengths of the noise's, so that the best candidates cannot all fall into one broad basin.
         slices: dict[str, np.ndarray] = {}
         for j, label in enumerate(self.labels[: self.k]):
-            if "lengthscale" in label or label == "sigma_n":
+            if "lengthscale" in label or (label == "sigma_n" and len(self.lengths) > 1):
                 order = slices.setdefault(label.split("[")[0], rng.permutation(restarts))
                 if "[" in label:
                     order = np.where(order % 2, order, rng.permutation(restarts))

@@ -49,9 +49,12 @@ def try_cholesky(A: Array, *, overwrite: bool = False) -> Array | None:
     if n == 0:
         return np.zeros((0, 0))
     rounding = A.diagonal() * (n * EPSILON)
+    # SciPy's way of clearing the other triangle jumps about in memory, and at n = 256 takes longer
+    # than factorising. It is quick only for small n that do not line up with the cache.
+    clean = n < 192 and n != 128
     with threads_for(n):  # LAPACK stores by columns, so A.T reaches it without a copy
-        L, failed = lapack.dpotrf(A.T, lower=True, clean=n < 128, overwrite_a=overwrite)
-    if n >= 128:  # SciPy's own clearing jumps about in memory: at n = 256 it doubles the time
+        L, failed = lapack.dpotrf(A.T, lower=True, clean=clean, overwrite_a=overwrite)
+    if not clean:
         _clear_below(L.T)
     return L if not failed and np.count_nonzero(L.diagonal() ** 2 > rounding) == n else None
 
