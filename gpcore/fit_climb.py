@@ -39,7 +39,6 @@ def climb(
     # L-BFGS-B's first step is the gradient itself, so scale the objective to make that step short.
     scale = max(1.0, float(np.linalg.norm(first_slope * space.step)))
     best, best_slope, heights = Summit(first_height, start), first_slope, [first_height]
-
     places = np.array([summit.theta for summit in known])
 
     def downhill(u: Array) -> tuple[float, Array]:

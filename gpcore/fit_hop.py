@@ -10,7 +10,7 @@ from .fit_space import Space
 from .linalg import Array
 
 CLOSE = 4.0  # nats: a summit this near the highest puts it in doubt
-HOPS = 15  # for each restart, at most; fewer once there are more than FEW points
+HOPS_FOR_ONE, HOPS_FOR_SEVERAL = 5, 15  # lengths: at most, for each restart, up to FEW points
 
 
 def hops(
@@ -30,10 +30,11 @@ def hops(
     """
     if len(space.unconstrained):  # inducing points make a new summit out of every climb
         return
-    # With several lengths, every restart may have slid into one broad basin and left no doubt.
-    at_least = restarts if n <= FEW and len(space.lengths) > 1 else 0
+    several = len(space.lengths) > 1  # then every restart may have slid into one broad basin
+    at_least = restarts if several and n <= FEW else 0
+    at_most = restarts * (HOPS_FOR_SEVERAL if several else HOPS_FOR_ONE) * min(1, FEW / n) ** 2
     rng = np.random.default_rng(0)
-    for hop in range(int(HOPS * restarts * min(1, FEW / n) ** 2)):
+    for hop in range(int(at_most)):
         top, *others = distinct(summits)
         rivals = [summit for summit in others if summit.height > top.height - CLOSE]
         near_noise = baseline is not None and baseline > top.height - CLOSE

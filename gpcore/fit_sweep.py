@@ -40,7 +40,7 @@ def further_starts(
     centres = [top.theta, space.neutral()]
     if balance and balance.owners.any():  # a term of a sum may take the place of the noise
         centres.append(np.append(top.theta[:-1], top.theta[-1] - math.log(10)))
-    elif balance and space.k == 3:  # just a length, σf and σn: balanced, the lines are the same
+    elif balance and space.k == 3:  # just a length, σf and σn: the two lines would be the same
         centres.pop()
     for _ in range(ROUNDS):
         peaks = distinct([peak for centre in centres for peak in peaks_through(centre)])
