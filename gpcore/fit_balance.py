@@ -6,6 +6,7 @@ one. So a lengthscale is judged at its best, even if its signal is faint or has 
 """
 
 import math
+from itertools import compress
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -37,9 +38,9 @@ class Balance(NamedTuple):
         if len(x) > FEW or not space.free[-1]:
             return None
         free, theta = space.free[:-1], space.neutral()
-        one, two = (kernel_ranges(kernel, x, None, size, free) for size in (spread, 2 * spread))
-        ratios = [b.high / a.high for a, b in zip(one, two, strict=True)]
-        powers = np.log2([*ratios, 2])[space.free]
+        doubled = compress(kernel_ranges(kernel, x, None, 2 * spread, free), free)
+        ratios = [b.high / a.high for a, b in zip(space.ranges[:-1], doubled, strict=True)]
+        powers = np.log2([*ratios, 2])
         before, after = (
             kernel.with_values(space.values(at)[:-1]).variance(x)
             for at in (theta, theta + math.log(2) * powers)
@@ -53,7 +54,7 @@ class Balance(NamedTuple):
         """θ with the best c and s for the term that holds entry j. None if T is 0 or not valid."""
         x, n, values = self.x, len(self.y), self.space.values(theta)
         kernel, sigma_n = self.kernel.with_values(values[:-1]), values[-1]
-        others = list(kernel.parts) if isinstance(kernel, Sum) else [kernel]
+        others = list(Sum.of(kernel).parts)
         T = others.pop(self.owners[j]).matrix(x, x)
         # Change to the coordinates in which R is I.
         if others:

@@ -30,6 +30,7 @@ class Space:
             for i in range(np.size(value))
         ]
         self.labels = [label for label, learnt in zip(labels, free, strict=True) if learnt]
+        self.stems = [label.split("[")[0] for label in self.labels]  # without the index
         self.ranges = [r for r, learnt in zip(ranges, free, strict=False) if learnt]
         self.lengths = [j for j, r in enumerate(self.ranges) if r.sweep]  # and periods, and RQ's α
         self.scale = scale[free[len(ranges) :]]
@@ -69,7 +70,7 @@ class Space:
         slices: dict[str, np.ndarray] = {}
         for j, label in enumerate(self.labels[: self.k]):
             if "lengthscale" in label or (label == "sigma_n" and len(self.lengths) > 1):
-                order = slices.setdefault(label.split("[")[0], rng.permutation(restarts))
+                order = slices.setdefault(self.stems[j], rng.permutation(restarts))
                 if "[" in label:
                     order = np.where(order % 2, order, rng.permutation(restarts))
                 u[..., j] = (order[:, None] + u[..., j]) / restarts
@@ -87,7 +88,6 @@ class Space:
 
     def lines(self, theta: Array) -> Iterator[tuple[int, Array]]:
         """Each length's or period's index, and points along the line through θ where it varies."""
-        names = [label.split("[")[0] for label in self.labels]
         for j in self.lengths:
             stops = np.log(self.ranges[j].sweep)
             yield j, self._line(theta, j, stops)
@@ -98,7 +98,7 @@ class Space:
                 line[:, self.labels.index(partner)] += theta[j] - line[:, j]
                 yield j, line.clip(self.lowest, self.highest)
             # With a lengthscale for each column, the shortest also takes the others along with it.
-            family = [i for i in self.lengths if names[i] == names[j]]
+            family = [i for i in self.lengths if self.stems[i] == self.stems[j]]
             if len(family) > 1 and j == min(family, key=lambda i: theta[i] - self.low[i]):
                 line = self._line(theta, j, stops)
                 line[:, family] = theta[family] + (line[:, [j]] - theta[j])

@@ -61,10 +61,10 @@ def try_cholesky(A: Array, *, overwrite: bool = False) -> Array | None:
 
 def _clear_below(A: Array) -> None:
     """Set to zero what lies below the diagonal of a square array, in strips."""
-    for start in range(0, len(A), len(_BELOW)):
-        strip = A[start : start + len(_BELOW)]
-        strip[:, :start], h = 0.0, len(strip)
-        np.copyto(strip[:, start : start + h], 0.0, where=_BELOW[:h, :h])
+    for rows in row_blocks(len(A), 1, entries=len(_BELOW)):
+        A[rows, : rows.start] = 0.0
+        corner = A[rows, rows]
+        np.copyto(corner, 0.0, where=_BELOW[: len(corner), : len(corner)])
 
 
 def cholesky(matrix: Array | Callable[[], Array]) -> tuple[Array, float]:

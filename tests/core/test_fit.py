@@ -115,7 +115,14 @@ def test_finds_summits_that_restarts_alone_miss(seed):
 
 @pytest.mark.parametrize(
     ("n", "d", "signal", "fewest", "most"),
-    [(60, 1, 0, 0, 0), (60, 2, 1, 4, 8), (60, 6, 0, 9, 60), (150, 2, 1, 0, 0)],
+    [
+        (60, 1, 1, 0, 0),
+        (60, 1, 0, 0, 0),
+        (60, 2, 1, 4, 8),
+        (60, 6, 0, 9, 60),
+        (150, 2, 1, 0, 0),
+        (700, 1, 0, 0, 0),
+    ],
 )
 def test_searches_on_while_a_small_fit_is_in_doubt(monkeypatch, n, d, signal, fewest, most):
     hops, redrawn, rng = [], Space.redrawn, np.random.default_rng(0)
