@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from .kernels import Kernel, check_columns
+from .kernels import Contraction, Kernel, check_columns
 from .linalg import Array
 from .objects import read_only
 
@@ -37,12 +38,7 @@ class Periodic(Kernel):
     vectors = ("period", "lengthscale")
 
     def covariance(self, x: Array, x2: Array) -> Array:
-        # A squared exponential on a circle: a chord's squared length is 4 sin²(π(x − x′)/p).
-        K = cdist(self._on_circle(x), self._on_circle(x2), "sqeuclidean")
-        K *= -0.5
-        np.exp(K, out=K)
-        K *= self.sigma_f**2
-        return K
+        return self._share_work(x, x2)[0]
 
     def variance(self, x: Array) -> Array:
         return np.full(len(x), self.sigma_f**2)
@@ -50,8 +46,27 @@ class Periodic(Kernel):
     def contract(self, weights: Array, x: Array, x2: Array | None = None) -> Array:
         if x2 is None:
             return np.append(np.zeros(len(self.values) - 1), 2 * self.sigma_f**2 * weights.sum())
-        G, d = weights * self.covariance(x, x2), x.shape[1]
+        return self._share_work(x, x2)[1](weights)
+
+    def linearise(self, x: Array, x2: Array) -> tuple[Array, Contraction]:
+        return self._share_work(x, x2)
+
+    def spectrum(self, omega: Array) -> Array:
+        raise ValueError(
+            "A periodic kernel has no spectral density: its spectrum is made of lines."
+        )
+
+    def _share_work(self, x: Array, x2: Array) -> tuple[Array, Contraction]:
+        # A squared exponential on a circle: a chord's squared length is 4 sin²(π(x − x′)/p).
         a, b = self._on_circle(x), self._on_circle(x2)
+        K = cdist(a, b, "sqeuclidean")
+        K *= -0.5
+        np.exp(K, out=K)
+        K *= self.sigma_f**2
+        return K, partial(self._contract, x, x2, a, b, K)
+
+    def _contract(self, x: Array, x2: Array, a: Array, b: Array, K: Array, weights: Array) -> Array:
+        G, d = weights * K, x.shape[1]
         by_period, by_length = np.empty(d), np.empty(d)
         for j in range(d):
             u, v = a[:, j::d], b[:, j::d]  # column j's cosine and sine, over ℓ
@@ -60,24 +75,18 @@ class Periodic(Kernel):
             by_period[j] = np.vdot(G, sine)
             by_length[j] = np.vdot(G, cdist(u, v, "sqeuclidean"))
         by_period *= 2 * np.pi / self.period
-        return np.hstack(
-            [
-                by_period if np.ndim(self.period) else by_period.sum(),
-                by_length if np.ndim(self.lengthscale) else by_length.sum(),
-                2 * G.sum(),
-            ]
-        )
-
-    def spectrum(self, omega: Array) -> Array:
-        raise ValueError(
-            "A periodic kernel has no spectral density: its spectrum is made of lines."
-        )
+        by_parameter = [
+            by_period if np.ndim(self.period) else by_period.sum(),
+            by_length if np.ndim(self.lengthscale) else by_length.sum(),
+            2 * G.sum(),
+        ]
+        return np.concatenate(by_parameter, axis=None)
 
     def _on_circle(self, x: Array) -> Array:
         check_columns(self.period, "periods", x)
         check_columns(self.lengthscale, "lengthscales", x)
         angle = angles(x, self.period)
-        return np.hstack([np.cos(angle) / self.lengthscale, np.sin(angle) / self.lengthscale])
+        return np.concatenate([f(angle) / self.lengthscale for f in (np.cos, np.sin)], axis=1)
 
 
 class SpectralMixture(Kernel):

@@ -5,10 +5,10 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from scipy.spatial.distance import cdist
 from scipy.special import gammaln, k0, kv
 
 from .bessel import matern_correlation
+from .distances import Shares, squared_distances, with_shares
 from .inputs import as_positive
 from .kernels import Contraction, Kernel, check_columns
 from .linalg import Array
@@ -26,12 +26,12 @@ class Radial(Kernel):
         """ρ at the squared scaled distances r2."""
         raise NotImplementedError
 
-    def slope(self, r2: Array, rho: Array) -> Array:
-        """−2 dρ/dr², so that ∂ρ/∂log ℓ = slope × r². Any finite value will do at r = 0."""
+    def slope(self, r2: Array, K: Array) -> Array:
+        """−2 dk/dr², given k, so that ∂k/∂log ℓ = slope × r². Any finite value will do at r = 0."""
         raise NotImplementedError
 
-    def shape_derivatives(self, r2: Array, rho: Array) -> list[Array]:
-        """∂ρ/∂log θ for each parameter that comes before the lengthscale."""
+    def shape_derivatives(self, r2: Array, K: Array) -> list[Array]:
+        """∂k/∂log θ, given k, for each parameter that comes before the lengthscale."""
         return []
 
     def unit_spectrum(self, w2: Array, d: int) -> Array:
@@ -39,51 +39,28 @@ class Radial(Kernel):
         raise ValueError(f"No spectral density is known for {self!r}.")
 
     def covariance(self: Any, x: Array, x2: Array) -> Array:
-        K = self.correlation(self.squared_distances(x, x2))
-        K *= self.sigma_f**2
-        return K
+        return self._at(squared_distances(x, x2, self.lengthscale))
 
     def variance(self: Any, x: Array) -> Array:
         check_columns(self.lengthscale, "lengthscales", x)
         return np.full(len(x), self.sigma_f**2)
 
-    def squared_distances(self: Any, x: Array, x2: Array) -> Array:
-        """r², shape (n, m). Inputs are subtracted before scaling, so an offset costs no digits."""
-        if not isinstance(self.lengthscale, float):
-            check_columns(self.lengthscale, "lengthscales", x)
-            return cdist(x, x2, "sqeuclidean", w=self.lengthscale**-2.0)
-        if x.shape[1] == 1:
-            r2 = x - x2.T
-            r2 *= r2
-        else:
-            r2 = cdist(x, x2, "sqeuclidean")
-        r2 *= self.lengthscale**-2.0
-        return r2
-
     def contract(self: Any, weights: Array, x: Array, x2: Array | None = None) -> Array:
         if x2 is None:
             return np.append(np.zeros(len(self.values) - 1), 2 * self.sigma_f**2 * weights.sum())
-        r2 = self.squared_distances(x, x2)
-        return self._contract(x, x2, r2, self.correlation(r2), weights)
+        r2, shares = with_shares(x, x2, self.lengthscale)
+        return self._contract(r2, self._at(r2), shares, weights)
 
     def linearise(self: Any, x: Array, x2: Array) -> tuple[Array, Contraction]:
-        r2 = self.squared_distances(x, x2)
-        rho = self.correlation(r2)
-        return self.sigma_f**2 * rho, partial(self._contract, x, x2, r2, rho)
-
-    def _contract(self: Any, x: Array, x2: Array, r2: Array, rho: Array, weights: Array) -> Array:
-        G = weights * self.slope(r2, rho)
-        by_length = [np.vdot(G, r2)]
-        if not isinstance(self.lengthscale, float):
-            by_length = split_by_column(G, x, x2, self.lengthscale, total=by_length[0])
-        by_shape = [np.vdot(weights, change) for change in self.shape_derivatives(r2, rho)]
-        return self.sigma_f**2 * np.array([*by_shape, *by_length, 2 * np.vdot(weights, rho)])
+        r2, shares = with_shares(x, x2, self.lengthscale)
+        K = self._at(r2)
+        return K, partial(self._contract, r2, K, shares)
 
     def contract_inputs(self: Any, weights: Array, x: Array, x2: Array) -> Array:
-        r2 = self.squared_distances(x, x2)
-        G = weights * self.slope(r2, self.correlation(r2))
+        r2 = squared_distances(x, x2, self.lengthscale)
+        G = weights * self.slope(r2, self._at(r2))
         pull = G @ (x2 - x[0]) - G.sum(axis=1)[:, None] * (x - x[0])
-        return self.sigma_f**2 * pull / self.lengthscale**2
+        return pull / self.lengthscale**2
 
     def spectrum(self: Any, omega: Array) -> Array:
         check_columns(self.lengthscale, "lengthscales", omega)
@@ -91,6 +68,15 @@ class Radial(Kernel):
         volume = np.prod(self.lengthscale * np.ones(d))
         w2 = ((omega * self.lengthscale) ** 2).sum(axis=1)
         return self.sigma_f**2 * volume * self.unit_spectrum(w2, d)
+
+    def _at(self: Any, r2: Array) -> Array:
+        K = self.correlation(r2)
+        K *= self.sigma_f**2
+        return K
+
+    def _contract(self, r2: Array, K: Array, shares: Shares, weights: Array) -> Array:
+        by_shape = [np.vdot(weights, change) for change in self.shape_derivatives(r2, K)]
+        return np.array([*by_shape, *shares(weights * self.slope(r2, K)), 2 * np.vdot(weights, K)])
 
 
 class SquaredExponential(Radial):
@@ -114,8 +100,8 @@ class SquaredExponential(Radial):
     def correlation(self, r2: Array) -> Array:
         return exp(-0.5 * r2)
 
-    def slope(self, r2: Array, rho: Array) -> Array:
-        return rho
+    def slope(self, r2: Array, K: Array) -> Array:
+        return K
 
     def unit_spectrum(self, w2: Array, d: int) -> Array:
         return (2 * math.pi) ** (d / 2) * np.exp(-0.5 * w2)
@@ -158,21 +144,21 @@ class Matern(Radial):
             return (1 + z + 5 / 3 * r2) * exp(-z)
         return matern_correlation(self.nu, z)
 
-    def slope(self, r2: Array, rho: Array) -> Array:
+    def slope(self, r2: Array, K: Array) -> Array:
         nu, z = self.nu, np.sqrt(2 * self.nu * r2)
         if nu == 1.5:
-            return 3 * rho / (1 + z)
+            return 3 * K / (1 + z)
         if nu == 2.5:
-            return 5 / 3 * rho * (1 + z) / (1 + z + 5 / 3 * r2)
+            return 5 / 3 * K * (1 + z) / (1 + z + 5 / 3 * r2)
         if nu > 1:
-            return nu / (nu - 1) * matern_correlation(nu - 1, z)
+            return self.sigma_f**2 * nu / (nu - 1) * matern_correlation(nu - 1, z)
         z[z == 0] = 1.0  # the slope is unbounded there, but is only ever multiplied by 0
         if nu == 0.5:
-            return rho / z
+            return K / z
         if nu == 1:
-            return 2 * k0(z)
+            return self.sigma_f**2 * 2 * k0(z)
         scale = nu * 2 ** (2 - 2 * nu) * math.gamma(1 - nu) / math.gamma(nu)
-        return scale * z ** (2 * nu - 2) * matern_correlation(1 - nu, z)
+        return self.sigma_f**2 * scale * z ** (2 * nu - 2) * matern_correlation(1 - nu, z)
 
     def unit_spectrum(self, w2: Array, d: int) -> Array:
         nu = self.nu
@@ -203,12 +189,12 @@ class RationalQuadratic(Radial):
     def correlation(self, r2: Array) -> Array:
         return np.exp(-self.alpha * np.log1p(r2 * (0.5 / self.alpha)))
 
-    def slope(self, r2: Array, rho: Array) -> Array:
-        return rho / (1 + r2 * (0.5 / self.alpha))
+    def slope(self, r2: Array, K: Array) -> Array:
+        return K / (1 + r2 * (0.5 / self.alpha))
 
-    def shape_derivatives(self, r2: Array, rho: Array) -> list[Array]:
+    def shape_derivatives(self, r2: Array, K: Array) -> list[Array]:
         u = r2 * (0.5 / self.alpha)
-        return [self.alpha * rho * (u / (1 + u) - np.log1p(u))]
+        return [self.alpha * K * (u / (1 + u) - np.log1p(u))]
 
     def unit_spectrum(self, w2: Array, d: int) -> Array:
         alpha, nu, z = self.alpha, self.alpha - d / 2, np.sqrt(2 * self.alpha * w2)
@@ -252,12 +238,12 @@ class PoweredExponential(Radial):
     def correlation(self, r2: Array) -> Array:
         return exp(-(r2 ** (self.p / 2)))
 
-    def slope(self, r2: Array, rho: Array) -> Array:
-        return self.p * rho * np.where(r2 > 0, r2, 1) ** (self.p / 2 - 1)
+    def slope(self, r2: Array, K: Array) -> Array:
+        return self.p * K * np.where(r2 > 0, r2, 1) ** (self.p / 2 - 1)
 
-    def shape_derivatives(self, r2: Array, rho: Array) -> list[Array]:
+    def shape_derivatives(self, r2: Array, K: Array) -> list[Array]:
         log_power = self.p / 2 * np.log(np.where(r2 > 0, r2, 1))
-        return [-rho * np.exp(log_power) * log_power]
+        return [-K * np.exp(log_power) * log_power]
 
     def unit_spectrum(self, w2: Array, d: int) -> Array:
         if self.p == 1:
@@ -265,19 +251,6 @@ class PoweredExponential(Radial):
         if self.p == 2:
             return math.pi ** (d / 2) * np.exp(-w2 / 4)
         return super().unit_spectrum(w2, d)
-
-
-def split_by_column(G: Array, x: Array, x2: Array, lengthscale: Array, total: float) -> list:
-    """Each column's share of total = Σᵢⱼ Gᵢⱼ r²ᵢⱼ."""
-    # Expanding (a − b)² turns the sums into matrix products, but may cancel digits.
-    a, b, ones = x - x[0], x2 - x[0], np.ones(max(G.shape))
-    squares = G.dot(ones[: len(b)]).dot(a * a) + ones[: len(a)].dot(G).dot(b * b)
-    squares -= 2 * np.vecdot(a, G.dot(b), axis=0)
-    shares = (squares / lengthscale**2).tolist()
-    if abs(sum(shares) - total) <= 1e-9 * sum(map(abs, shares)):
-        return shares
-    columns = zip(x.T, x2.T, lengthscale, strict=True)
-    return [np.vdot(G, np.subtract.outer(u, v) ** 2) / ell**2 for u, v, ell in columns]
 
 
 def exp(exponent: Array) -> Array:

@@ -17,6 +17,7 @@ type Array = NDArray[np.float64]
 EPSILON = float(np.finfo(float).eps)
 JITTERS = (1e-12, 1e-11, 1e-10, 1e-9, 1e-8)  # relative to the mean of the diagonal
 BLOCK = 16_000  # the number of entries worked on at once: few enough to stay in cache
+NARROW = 110  # columns: a matrix this narrow is not worth cutting into strips
 _BELOW = np.tri(64, k=-1, dtype=bool)
 
 # Until it has freed a large block, glibc hands each matrix's memory back to the system, and the
@@ -35,7 +36,7 @@ def triangle_blocks(n: int) -> Iterator[tuple[slice, slice]]:
     start = 0
     while start < n:
         width = n - start
-        stop = n if width <= 110 else start + min(max(16, BLOCK // width), 64)
+        stop = n if width <= NARROW else start + min(max(16, BLOCK // width), 64)
         yield slice(start, stop), slice(start, n)
         start = stop
 
@@ -177,8 +178,9 @@ def _invert_lower(L: Array) -> Array:
         return lapack.dtrtri(L, lower=True)[0]
     inverse = np.zeros((n, n), order="F")
     inverse[:h, :h] = top = _invert_lower(L[:h, :h])
-    inverse[h:, h:] = bottom = _invert_lower(L[h:, h:])
     corner = blas.dtrmm(1.0, top, L[h:, :h], side=1, lower=True)
+    del top  # to lower the peak of memory
+    inverse[h:, h:] = bottom = _invert_lower(L[h:, h:])
     inverse[h:, :h] = blas.dtrmm(-1.0, bottom, corner, lower=True, overwrite_b=True)
     return inverse
 

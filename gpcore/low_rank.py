@@ -22,9 +22,10 @@ HARMLESS = 1e-6  # the most that all of it may add up to, as a share of the leas
 
 def inverse_triangle(K: Triangle, noise: float | Array) -> Array | None:
     """The upper triangle of (K + D)⁻¹, where D = diag(noise), in O(n²r) steps instead of O(n³)."""
-    if len(K.x) < FEWEST_FOR_INVERSE or not _is_promising(K.kernel, K.x):
+    n, d = K.x.shape
+    if n < FEWEST_FOR_INVERSE * d or not _is_promising(K.kernel, K.x):  # rank grows with d
         return None
-    n, negligible = len(K.x), ROUNDING * K.kernel.variance(K.x).max()
+    negligible = ROUNDING * K.kernel.variance(K.x).max()
     noise = noise * np.ones(n)
     if n * negligible >= HARMLESS * noise.min():
         return None

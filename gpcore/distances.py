@@ -1,0 +1,70 @@
+"""The squared scaled distance r² = Σ ((x − x′)/ℓ)², and the part that each lengthscale plays in it.
+
+Inputs are subtracted before they are scaled, so an offset costs no digits.
+"""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from .kernels import check_columns
+from .linalg import BLOCK, NARROW, Array
+
+type Shares = Callable[[Array], list[float]]
+
+
+def squared_distances(x: Array, x2: Array, lengthscale: float | Array) -> Array:
+    """r², shape (n, m), for one lengthscale or one for each column."""
+    if not isinstance(lengthscale, float):
+        check_columns(lengthscale, "lengthscales", x)
+        return cdist(x, x2, "sqeuclidean", w=lengthscale**-2.0)
+    if x.shape[1] == 1:
+        r2 = x - x2.T
+        r2 *= r2
+    else:
+        r2 = cdist(x, x2, "sqeuclidean")
+    r2 *= lengthscale**-2.0
+    return r2
+
+
+def with_shares(x: Array, x2: Array, lengthscale: float | Array) -> tuple[Array, Shares]:
+    """r², and a function of G (n, m) that gives each lengthscale's share of Σᵢⱼ Gᵢⱼ r²ᵢⱼ."""
+    if isinstance(lengthscale, float):
+        r2 = squared_distances(x, x2, lengthscale)
+        return r2, partial(_only_share, r2)
+    if len(x2) > NARROW or x.size * len(x2) > 2 * BLOCK:  # too many differences to keep
+        r2 = squared_distances(x, x2, lengthscale)
+        return r2, partial(_shares_by_products, x, x2, lengthscale, r2)
+    check_columns(lengthscale, "lengthscales", x)
+    squares, weights = _squared_differences(x, x2), lengthscale**-2.0
+    r2 = weights.dot(squares).reshape(len(x), len(x2))
+    return r2, partial(_shares_by_differences, squares, weights)
+
+
+def _squared_differences(x: Array, x2: Array) -> Array:
+    """(x − x′)² for each column and each pair, shape (d, nm)."""
+    squares = x.T.copy()[:, :, None] - x2.T.copy()[:, None]
+    squares *= squares
+    return squares.reshape(len(squares), len(x) * len(x2))
+
+
+def _only_share(r2: Array, G: Array) -> list:
+    return [np.vdot(G, r2)]
+
+
+def _shares_by_differences(squares: Array, weights: Array, G: Array) -> list:
+    return (weights * squares.dot(G.ravel())).tolist()
+
+
+def _shares_by_products(x: Array, x2: Array, lengthscale: Array, r2: Array, G: Array) -> list:
+    # Expanding (a − b)² turns the sums into matrix products, but may cancel digits.
+    a, b, ones = x - x[0], x2 - x[0], np.ones(max(G.shape))
+    squares = G.dot(ones[: len(b)]).dot(a * a) + ones[: len(a)].dot(G).dot(b * b)
+    squares -= 2 * np.vecdot(a, G.dot(b), axis=0)
+    shares = (squares / lengthscale**2).tolist()
+    if abs(sum(shares) - np.vdot(G, r2)) <= 1e-9 * sum(map(abs, shares)):
+        return shares
+    columns = zip(x.T, x2.T, lengthscale, strict=True)
+    return [np.vdot(G, _squared_differences(u[:, None], v[:, None])) / s**2 for u, v, s in columns]
