@@ -38,6 +38,7 @@ from .regression_peers import (
 from .timing import best_times, milliseconds, print_table
 
 type Rows = Iterator[list[object]]
+TIE = 0.01  # nats: optima closer than this count as equal
 SE = gp.SquaredExponential
 CO2_KERNEL = (
     SE(67, 66)
@@ -73,7 +74,7 @@ def likelihood() -> None:
             for d in (1, 2, 3, 8) if n < 2000 else (1, 8):
                 calls = likelihood_calls(n, d)
                 A = (SE()(data(n, d)[0]) + SIGMA_N**2 * np.eye(n)).T
-                calls["floor"] = lambda A=A: lapack.dpotri(lapack.dpotrf(A, 1)[0], 1, True)
+                calls["floor"] = lambda A=A: lapack.dpotri(lapack.dpotrf(A, 1, 0)[0], 1, True)
                 t, answers = run(calls, rounds=8 if n < 2000 else 5)
                 check_agreement(answers)
                 yield [
@@ -136,7 +137,7 @@ def prediction() -> None:
 
 def fit_row(name: str, mine: Callable[[], float], theirs: Callable[[], float]) -> list[object]:
     t, reached = run({"gpcore": mine, "peer": theirs}, rounds=2)
-    assert reached["gpcore"] > reached["peer"] - 0.01, f"{name}: a lower optimum, {reached}"
+    assert reached["gpcore"] > reached["peer"] - TIE, f"{name}: a lower optimum, {reached}"
     optima = (f"{value:.3f}" for value in reached.values())
     return [name, *map(milliseconds, t.values()), ratio(t["peer"], t["gpcore"]), *optima]
 
@@ -206,16 +207,23 @@ def memory() -> None:
 
 
 def optima() -> None:
+    def trial(seed: int) -> tuple[str, list[float]]:
+        """On a miss, also count how many of scikit-learn's next 8 seeds do better than gpcore."""
+        name, gain, seconds, peer_seconds = compare(seed)
+        others = range(1, 9) if gain < -TIE else ()
+        repeats = sum(compare(seed, other).gain < -TIE for other in others)
+        return name, [gain, repeats, seconds, peer_seconds]
+
     with threadpool_limits(1):
-        outcomes = [compare(seed) for seed in range(30_000, 30_600)]
+        trials = [trial(seed) for seed in range(70_000, 71_000)]
 
     def row(name: str) -> list[object]:
-        chosen = [outcome[1:] for outcome in outcomes if name in (outcome.kernel, "All")]
-        gain, seconds, peer_seconds = np.transpose(chosen)
-        counts = [len(gain), np.sum(gain > 0.01), np.sum(gain < -0.01), np.sum(gain < -1)]
+        chosen = [numbers for kernel, numbers in trials if name in (kernel, "All")]
+        gain, repeats, seconds, peer_seconds = np.transpose(chosen)
+        counts = [len(gain), np.sum(gain > TIE), np.sum(gain < -TIE), np.sum(repeats >= 4)]
         return [name, *counts, f"{max(0, -gain.min()):.2f}", ratio(sum(peer_seconds), sum(seconds))]
 
-    header = ["Kernel", "Sets", "Higher", "Lower", "Lower by over 1", "Worst shortfall", "Lead"]
+    header = ["Kernel", "Sets", "Higher", "Lower", "Lower for most seeds", "Worst", "Lead"]
     title = "The default fit's optimum, beside scikit-learn's with 15 restarts (nats)"
     print_table(title, header, map(row, [*NAMES, "All"]))
 

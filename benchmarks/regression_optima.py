@@ -70,7 +70,7 @@ def kernel_pairs(ell: Any) -> dict[str, tuple[gp.Kernel, Any]]:
 NAMES = list(kernel_pairs(1.0))
 
 
-def compare(seed: int) -> Outcome:
+def compare(seed: int, peer_seed: int = 0) -> Outcome:
     """Give scikit-learn standardised data, and gpcore the same data in random units."""
     rng = np.random.default_rng(seed)
     x, y = random_data(rng)
@@ -82,7 +82,7 @@ def compare(seed: int) -> Outcome:
     # A linear kernel is a different model if x is shifted, or its columns are scaled unequally.
     raw_x = x * x_unit[0] if name == "SE + linear" else (x + 50) * x_unit
     peer = GaussianProcessRegressor(
-        theirs + sk.WhiteKernel(), n_restarts_optimizer=15, random_state=0
+        theirs + sk.WhiteKernel(), n_restarts_optimizer=15, random_state=peer_seed
     )
 
     start = time.perf_counter()

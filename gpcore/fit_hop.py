@@ -22,11 +22,12 @@ def hops(
     n: int,
     baseline: float | None,
 ) -> Iterator[Array]:
-    """Starts that each redraw part of a high summit, for as long as the highest is in doubt.
+    """Starts that each change part of a high summit, for as long as the highest is in doubt.
 
     It is in doubt if another summit or pure noise (the `baseline`) comes close to it, or if there
-    are few of the n points for each parameter, until as many climbs as there are `restarts` have
-    reached it. The caller adds to `summits`, and to `ends` the height at which each climb ended.
+    are few of the n points for each parameter. Lengths are drawn afresh until as many climbs as
+    there are `restarts` have reached it, and then only nudged, to find a summit just beside it.
+    The caller adds to `summits`, and to `ends` the height at which each climb ended.
     """
     if len(space.unconstrained):  # inducing points make a new summit out of every climb
         return
@@ -34,12 +35,23 @@ def hops(
     at_least = restarts if several and n <= FEW else 0
     at_most = restarts * (HOPS_FOR_SEVERAL if several else HOPS_FOR_ONE) * min(1, FEW / n) ** 2
     rng = np.random.default_rng(0)
-    for hop in range(int(at_most)):
+
+    def standings() -> tuple[Summit, list[Summit], bool]:
+        """The highest summit, its rivals, and whether it is in doubt."""
         top, *others = distinct(summits)
         rivals = [summit for summit in others if summit.height > top.height - CLOSE]
         near_noise = baseline is not None and baseline > top.height - CLOSE
+        return top, rivals, bool(rivals) or near_noise or n < 4 * space.k
+
+    for hop in range(int(at_most)):
+        top, rivals, in_doubt = standings()
         confirmed = sum(end > top.height - 10 * TIE for end in ends) >= restarts
-        if hop >= at_least and (confirmed or not (rivals or near_noise or n < 4 * space.k)):
-            return
+        if hop >= at_least and (confirmed or not in_doubt):
+            break
         rank = min(rng.geometric(0.5) - 1, len(rivals))  # the higher, the more often
         yield max(space.redrawn([top, *rivals][rank].theta, rng), key=height)
+    for _hop in range(at_least):
+        top, _, in_doubt = standings()
+        if not in_doubt:
+            return
+        yield space.nudged(top.theta, rng)

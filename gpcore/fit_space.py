@@ -127,6 +127,14 @@ class Space:
                 points[:, j] = self.low[j] + u * (self.high[j] - self.low[j])
         return points.clip(self.lowest, self.highest)
 
+    def nudged(self, theta: Array, rng: np.random.Generator) -> Array:
+        """θ with each length moved by about two large steps, and σn at its neutral value."""
+        point, lengths = theta.copy(), self.lengths
+        point[lengths] += rng.normal(scale=2 * self.step[lengths])
+        if self.labels[-1] == "sigma_n":  # near 0, it would have no slope to climb
+            point[-1] = self.neutral()[-1]
+        return point.clip(self.lowest, self.highest)
+
     def on_bounds(self, theta: Array) -> list[str]:
         """A sentence for each parameter that θ puts on a bound."""
         return [

@@ -107,6 +107,8 @@ def test_at_least_as_high_as_scikit_learn_with_fifteen_restarts(seed):
         pytest.param(21526, id="a faint second term"),
         pytest.param(40773, id="every lengthscale ten times shorter"),
         pytest.param(40544, id="a sum that does better without one term"),
+        pytest.param(21878, id="a distant column that only mimics noise"),
+        pytest.param(60542, id="a twin summit with the same columns"),
     ],
 )
 def test_finds_summits_that_restarts_alone_miss(seed):

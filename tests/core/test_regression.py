@@ -179,10 +179,10 @@ def peak_bytes(call):
         tracemalloc.stop()
 
 
-@pytest.mark.parametrize("d", [1, 30])
-def test_gradient_needs_at_most_five_matrices(d):
-    (x, y), model = data(600, d), gp.GP(SE(np.full(d, 5)), 0.1)
-    assert peak_bytes(lambda: model.condition(x, y).gradient()) < 5 * 8 * 600**2
+@pytest.mark.parametrize(("n", "d"), [(200, 2), (600, 1), (600, 2), (600, 30)])
+def test_gradient_needs_at_most_five_matrices(n, d):
+    (x, y), model = data(n, d), gp.GP(SE(np.full(d, d)), 0.1)
+    assert peak_bytes(lambda: model.condition(x, y).gradient()) < 5 * 8 * n**2
 
 
 def test_many_variances_in_bounded_memory():
