@@ -46,7 +46,7 @@ UNITLESS = {
         1e-5, 0.3, 5.0, 1e6, sweep=(0.01, 0.1, 1.0, 10.0, 1e4), neutral=1e4
     ),
     (Periodic, "lengthscale"): Range(
-        1e-3, 0.05, 3.0, 1e5, sweep=tuple(np.geomspace(3e-3, 100, 10)), neutral=1.0
+        1e-3, 0.05, 3.0, 1e5, sweep=tuple(np.geomspace(3e-3, 100, 19)), neutral=1.0
     ),
 }
 

@@ -13,6 +13,7 @@ from .parameters import flatten
 
 CANDIDATES = 8  # each restart begins from the best of this many trial points
 MULTIPLES = (1 / 3, 1 / 2, 2, 3, 30)  # of a period that has been found, also worth a try
+FURTHER = (3, 10, 30, 1e4)  # times a length: with a huge amplitude, it matters far beyond the data
 
 
 class Space:
@@ -90,6 +91,8 @@ class Space:
         """Each length's or period's index, and points along the line through θ where it varies."""
         for j in self.lengths:
             stops = np.log(self.ranges[j].sweep)
+            further = theta[j] + np.log(FURTHER)
+            stops = np.append(stops, further[further > stops.max()])
             yield j, self._line(theta, j, stops)
             # Period × lengthscale sets a periodic kernel's smoothness, so try keeping that fixed.
             partner = self.labels[j].replace("period", "lengthscale")
@@ -128,11 +131,11 @@ class Space:
         return points.clip(self.lowest, self.highest)
 
     def nudged(self, theta: Array, rng: np.random.Generator) -> Array:
-        """θ with each length moved by about two large steps, and σn at its neutral value."""
+        """θ with each length moved by about two large steps, and a modest or a tiny σn."""
         point, lengths = theta.copy(), self.lengths
         point[lengths] += rng.normal(scale=2 * self.step[lengths])
-        if self.labels[-1] == "sigma_n":  # near 0, it would have no slope to climb
-            point[-1] = self.neutral()[-1]
+        if self.labels[-1] == "sigma_n":
+            point[-1] = self.neutral()[-1] - rng.choice([0, 5])
         return point.clip(self.lowest, self.highest)
 
     def on_bounds(self, theta: Array) -> list[str]:

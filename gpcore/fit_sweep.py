@@ -35,6 +35,9 @@ def further_starts(
     def peaks_through(theta: Array) -> Iterator[Summit]:
         for j, line in space.lines(theta):
             yield from _peaks([rated(point, j) for point in line])
+        if balance:  # a term that has no length, such as Linear, has only its size to vary
+            lengthless = ~np.isin(balance.owners, balance.owners[space.lengths])
+            yield from (rated(theta, j) for j in lengthless.nonzero()[0])
 
     top = highest()
     centres = [top.theta, space.neutral()]

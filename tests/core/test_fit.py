@@ -109,6 +109,11 @@ def test_at_least_as_high_as_scikit_learn_with_fifteen_restarts(seed):
         pytest.param(40544, id="a sum that does better without one term"),
         pytest.param(21878, id="a distant column that only mimics noise"),
         pytest.param(60542, id="a twin summit with the same columns"),
+        pytest.param(81332, id="a column that does better switched off altogether"),
+        pytest.param(81539, id="lengthscales thirty times the data's width"),
+        pytest.param(81703, id="a periodic kernel's lengthscale between the stops"),
+        pytest.param(82291, id="a twin summit with no noise"),
+        pytest.param(84819, id="a linear term that explains everything"),
     ],
 )
 def test_finds_summits_that_restarts_alone_miss(seed):
