@@ -39,6 +39,11 @@ def further_starts(
             lengthless = ~np.isin(balance.owners, balance.owners[space.lengths])
             yield from (rated(theta, j) for j in lengthless.nonzero()[0])
 
+    def is_top_again(peak: Summit) -> bool:
+        """A balanced height is interpolated, so at the same lengths it may fall a little short."""
+        same_lengths = np.array_equal(peak.theta[space.lengths], top.theta[space.lengths])
+        return peak.height < top.height + TIE and (same_lengths or peak.height > top.height - TIE)
+
     top = highest()
     centres = [top.theta, space.neutral()]
     if balance and balance.owners.any():  # a term of a sum may take the place of the noise
@@ -47,7 +52,7 @@ def further_starts(
         centres.pop()
     for _ in range(ROUNDS):
         peaks = distinct([peak for centre in centres for peak in peaks_through(centre)])
-        rivals = [peak for peak in peaks if abs(peak.height - top.height) > TIE]  # not `top` again
+        rivals = [peak for peak in peaks if not is_top_again(peak)]
         yield from (peak.theta for peak in rivals[:CLIMBS] if peak.height > top.height - MARGIN)
         if highest().height < top.height + TIE:
             return
