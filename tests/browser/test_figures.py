@@ -89,6 +89,19 @@ def test_data_load_only_as_a_figure_nears_the_screen(site, page):
     assert any("one_reading" in url and url.endswith(".js") for url in requested)
 
 
+def test_only_marks_that_change_are_redrawn(site, page):
+    shown = open_chapter(page, site, "intro").first
+    wake(shown)
+    shown.evaluate("""(figure) => {
+      window.touched = new Set();
+      new MutationObserver((changes) => changes.forEach((c) => touched.add(c.target.localName)))
+        .observe(figure, { subtree: true, attributes: true });
+    }""")
+    shown.locator("input[name=lengthscale]").fill("0")
+    expect(shown.locator("circle").first).to_be_attached()
+    assert {"path", "circle"} & set(page.evaluate("[...touched]")) == {"path"}
+
+
 def test_keyboard_drag_and_reset(site, page, chapter):
     figure = chapter("01-conditioning")["slice_through"]
     shown = open_chapter(page, site, "01-conditioning").nth(2)

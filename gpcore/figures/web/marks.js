@@ -93,6 +93,13 @@ const DRAW = {
   },
 };
 
+// Whether two marks hold the same values. Setting one again would cost the browser a new layout.
+function same(a, b) {
+  if (!(a instanceof Object && b instanceof Object)) return a === b;
+  if (a.length !== undefined) return a.length === b.length && a.every((entry, i) => same(entry, b[i]));
+  return same(Object.entries(a), Object.entries(b));
+}
+
 function drawMarks(plot, marks) {
   plot.selectChildren(".gp-mark")
     .data(marks.filter((mark) => mark.kind in DRAW), (mark, i) => `${mark.kind} ${i}`)
@@ -102,7 +109,10 @@ function drawMarks(plot, marks) {
     .attr("class", (mark) => `gp-mark gp-${mark.kind}`)
     .attr("aria-hidden", (mark) => (mark.kind === "text" ? null : "true"))
     .style("opacity", (mark) => mark.opacity)
-    .each(function (mark) { DRAW[mark.kind](d3.select(this), mark); });
+    .each(function (mark) {
+      if (!this.drawn || !same(mark, this.drawn)) DRAW[mark.kind](d3.select(this), mark);
+      this.drawn = mark;
+    });
 }
 
 // The legend's entry for a mark.
