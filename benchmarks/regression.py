@@ -75,7 +75,7 @@ def likelihood() -> None:
                 calls = likelihood_calls(n, d)
                 A = (SE()(data(n, d)[0]) + SIGMA_N**2 * np.eye(n)).T
                 calls["floor"] = lambda A=A: lapack.dpotri(lapack.dpotrf(A, 1, 0)[0], 1, True)
-                t, answers = run(calls, rounds=8 if n < 2000 else 5)
+                t, answers = run(calls, rounds=20 if n < 1000 else 5)
                 check_agreement(answers)
                 yield [
                     n,
