@@ -37,7 +37,7 @@ def further_starts(
             yield from _peaks([rated(point, j) for point in line])
         if balance:  # a term that has no length, such as Linear, has only its size to vary
             lengthless = ~np.isin(balance.owners, balance.owners[space.lengths])
-            yield from (rated(theta, j) for j in lengthless.nonzero()[0])
+            yield from (rated(theta, j) for j in np.flatnonzero(lengthless).tolist())
 
     def is_top_again(peak: Summit) -> bool:
         """A balanced height is interpolated, so at the same lengths it may fall a little short."""
