@@ -38,7 +38,7 @@ class Periodic(Kernel):
     vectors = ("period", "lengthscale")
 
     def covariance(self, x: Array, x2: Array) -> Array:
-        return self._share_work(x, x2)[0]
+        return Periodic.linearise(self, x, x2)[0]  # a subclass's `linearise` may call this
 
     def variance(self, x: Array) -> Array:
         return np.full(len(x), self.sigma_f**2)
@@ -46,17 +46,9 @@ class Periodic(Kernel):
     def contract(self, weights: Array, x: Array, x2: Array | None = None) -> Array:
         if x2 is None:
             return np.append(np.zeros(len(self.values) - 1), 2 * self.sigma_f**2 * weights.sum())
-        return self._share_work(x, x2)[1](weights)
+        return self.linearise(x, x2)[1](weights)
 
     def linearise(self, x: Array, x2: Array) -> tuple[Array, Contraction]:
-        return self._share_work(x, x2)
-
-    def spectrum(self, omega: Array) -> Array:
-        raise ValueError(
-            "A periodic kernel has no spectral density: its spectrum is made of lines."
-        )
-
-    def _share_work(self, x: Array, x2: Array) -> tuple[Array, Contraction]:
         # A squared exponential on a circle: a chord's squared length is 4 sin²(π(x − x′)/p).
         a, b = self._on_circle(x), self._on_circle(x2)
         K = cdist(a, b, "sqeuclidean")
@@ -64,6 +56,11 @@ class Periodic(Kernel):
         np.exp(K, out=K)
         K *= self.sigma_f**2
         return K, partial(self._contract, x, x2, a, b, K)
+
+    def spectrum(self, omega: Array) -> Array:
+        raise ValueError(
+            "A periodic kernel has no spectral density: its spectrum is made of lines."
+        )
 
     def _contract(self, x: Array, x2: Array, a: Array, b: Array, K: Array, weights: Array) -> Array:
         G, d = weights * K, x.shape[1]

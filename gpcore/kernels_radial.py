@@ -48,8 +48,7 @@ class Radial(Kernel):
     def contract(self: Any, weights: Array, x: Array, x2: Array | None = None) -> Array:
         if x2 is None:
             return np.append(np.zeros(len(self.values) - 1), 2 * self.sigma_f**2 * weights.sum())
-        r2, shares = with_shares(x, x2, self.lengthscale)
-        return self._contract(r2, self._at(r2), shares, weights)
+        return self.linearise(x, x2)[1](weights)
 
     def linearise(self: Any, x: Array, x2: Array) -> tuple[Array, Contraction]:
         r2, shares = with_shares(x, x2, self.lengthscale)

@@ -179,9 +179,9 @@ def peak_bytes(call):
         tracemalloc.stop()
 
 
-@pytest.mark.parametrize(("n", "d"), [(200, 2), (600, 1), (600, 2), (600, 30)])
-def test_gradient_needs_at_most_five_matrices(n, d):
-    (x, y), model = data(n, d), gp.GP(SE(np.full(d, d)), 0.1)
+@pytest.mark.parametrize(("n", "d", "ell"), [(200, 2, 2), (600, 1, 5), (600, 2, 2), (600, 30, 5)])
+def test_gradient_needs_at_most_five_matrices(n, d, ell):
+    (x, y), model = data(n, d), gp.GP(SE(np.full(d, ell)), 0.1)
     assert peak_bytes(lambda: model.condition(x, y).gradient()) < 5 * 8 * n**2
 
 
