@@ -8,13 +8,15 @@ import numpy as np
 from numpy.polynomial import Polynomial, chebyshev, polynomial
 from scipy.special import kve
 
-from .linalg import Array
+from .linalg import BLOCK, Array
 
 FIRST, LAST, PIECES = -20, 7, 16  # the table covers FIRST ≤ log z < LAST, in PIECES to each unit
 
 
 def matern_correlation(nu: float, z: Array) -> Array:
     """ρ = 2¹⁻ᵛ zᵛ Kᵥ(z)/Γ(ν) for z ≥ 0, which falls from 1 at z = 0."""
+    if z.size > BLOCK and len(z) > 1:  # by halves, to keep the working arrays small
+        return np.concatenate([matern_correlation(nu, half) for half in np.array_split(z, 2)])
     if nu >= 20:
         return _high_order(nu, z)
     z = np.minimum(z, 1e3)  # ρ has underflowed by then

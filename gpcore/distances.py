@@ -33,14 +33,14 @@ def with_shares(x: Array, x2: Array, lengthscale: float | Array) -> tuple[Array,
     """r², and a function of G (n, m) that gives each lengthscale's share of Σᵢⱼ Gᵢⱼ r²ᵢⱼ."""
     if isinstance(lengthscale, float):
         r2 = squared_distances(x, x2, lengthscale)
-        return r2, partial(_only_share, r2)
+        return r2, partial(only_share, r2)
     if len(x2) > NARROW or x.size * len(x2) > 2 * BLOCK:  # too many differences to keep
         r2 = squared_distances(x, x2, lengthscale)
         return r2, partial(_shares_by_products, x, x2, lengthscale, r2)
     check_columns(lengthscale, "lengthscales", x)
     squares, weights = _squared_differences(x, x2), lengthscale**-2.0
     r2 = weights.dot(squares).reshape(len(x), len(x2))
-    return r2, partial(_shares_by_differences, squares, weights)
+    return r2, partial(shares_by_differences, squares, weights)
 
 
 def _squared_differences(x: Array, x2: Array) -> Array:
@@ -50,11 +50,13 @@ def _squared_differences(x: Array, x2: Array) -> Array:
     return squares.reshape(len(squares), len(x) * len(x2))
 
 
-def _only_share(r2: Array, G: Array) -> list:
+def only_share(r2: Array, G: Array) -> list:
+    """The whole sum, where there is one lengthscale."""
     return [np.vdot(G, r2)]
 
 
-def _shares_by_differences(squares: Array, weights: Array, G: Array) -> list:
+def shares_by_differences(squares: Array, weights: Array, G: Array) -> list:
+    """The shares, from each column's squared differences and its 1/ℓ²."""
     return (weights * squares.dot(G.ravel())).tolist()
 
 
@@ -63,8 +65,17 @@ def _shares_by_products(x: Array, x2: Array, lengthscale: Array, r2: Array, G: A
     a, b, ones = x - x[0], x2 - x[0], np.ones(max(G.shape))
     squares = G.dot(ones[: len(b)]).dot(a * a) + ones[: len(a)].dot(G).dot(b * b)
     squares -= 2 * np.vecdot(a, G.dot(b), axis=0)
-    shares = (squares / lengthscale**2).tolist()
-    if abs(sum(shares) - np.vdot(G, r2)) <= 1e-9 * sum(map(abs, shares)):
+    if add_up(shares := (squares / lengthscale**2).tolist(), np.vdot(G, r2)):
         return shares
-    columns = zip(x.T, x2.T, lengthscale, strict=True)
-    return [np.vdot(G, _squared_differences(u[:, None], v[:, None])) / s**2 for u, v, s in columns]
+    return (by_columns(x, x2, G) / lengthscale**2).tolist()
+
+
+def add_up(shares: list[float], total: float) -> bool:
+    """Whether shares that were found by matrix products have kept enough digits."""
+    return abs(sum(shares) - total) <= 1e-9 * sum(map(abs, shares))
+
+
+def by_columns(x: Array, x2: Array, G: Array) -> Array:
+    """Σᵢⱼ Gᵢⱼ (xᵢ − x2ⱼ)² for each column in turn: slow, but nothing cancels."""
+    columns = zip(x.T[:, :, None], x2.T[:, :, None], strict=True)
+    return np.array([np.vdot(G, _squared_differences(u, v)) for u, v in columns])

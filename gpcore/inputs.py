@@ -176,7 +176,7 @@ def as_mean(mean: Any) -> Any:
 def mean_at(mean: float | Callable[[Array], Any], x: Array) -> Array:
     """A mean, which is a number or a function, at inputs of shape (n, d). Shape (n,)."""
     if not callable(mean):
-        return np.full(len(x), mean)
+        return np.zeros(len(x)) + mean
     if len(x) == 0:
         return np.zeros(0)
     values = as_vector(call_on_inputs(mean, x), "The mean function's result")

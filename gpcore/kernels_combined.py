@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .inputs import as_indices, as_inputs, as_positive, call_on_inputs
-from .kernels import Kernel, check_kernel
-from .linalg import Array
+from .kernels import Contraction, Kernel, check_kernel
+from .linalg import NARROW, Array
 from .objects import show
 
 
@@ -65,6 +65,12 @@ class Sum(Combination):
 
     def contract(self, weights: Array, x: Array, x2: Array | None = None) -> Array:
         return np.concatenate([part.contract(weights, x, x2) for part in self.parts])
+
+    def linearise(self, x: Array, x2: Array) -> tuple[Array, Contraction]:
+        if max(len(x), len(x2)) > NARROW:  # every term's work would be too much to keep
+            return super().linearise(x, x2)
+        terms, contractions = zip(*(part.linearise(x, x2) for part in self.parts), strict=True)
+        return sum(terms[1:], terms[0]), partial(_side_by_side, contractions)
 
     def contract_inputs(self, weights: Array, x: Array, x2: Array) -> Array:
         return np.sum([part.contract_inputs(weights, x, x2) for part in self.parts], axis=0)
@@ -214,6 +220,10 @@ def component(kernel: Kernel, part: int | Kernel) -> Kernel:
     if not chosen or any(term not in terms for term in chosen):
         raise ValueError("part must be taken from posterior.kernel.parts, or be its position.")
     return Sum(chosen)
+
+
+def _side_by_side(contractions: Sequence[Contraction], weights: Array) -> Array:
+    return np.concatenate([contract(weights) for contract in contractions])
 
 
 def product_rule(items: Sequence, factors: Sequence[Array], weights: Array) -> Iterator[tuple]:

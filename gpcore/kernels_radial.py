@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.special import gammaln, k0, kv
 
+from . import distances_packed
 from .bessel import matern_correlation
 from .distances import Shares, squared_distances, with_shares
 from .inputs import as_positive
@@ -51,9 +52,11 @@ class Radial(Kernel):
         return self.linearise(x, x2)[1](weights)
 
     def linearise(self: Any, x: Array, x2: Array) -> tuple[Array, Contraction]:
-        r2, shares = with_shares(x, x2, self.lengthscale)
-        K = self._at(r2)
-        return K, partial(self._contract, r2, K, shares)
+        return self._linearise(*with_shares(x, x2, self.lengthscale))
+
+    def linearise_packed(self: Any, x: Array) -> tuple[Array, Contraction]:
+        """`linearise` for x against itself, on packed triangles. The weights are overwritten."""
+        return self._linearise(*distances_packed.with_shares(x, self.lengthscale))
 
     def contract_inputs(self: Any, weights: Array, x: Array, x2: Array) -> Array:
         r2 = squared_distances(x, x2, self.lengthscale)
@@ -73,9 +76,15 @@ class Radial(Kernel):
         K *= self.sigma_f**2
         return K
 
+    def _linearise(self, r2: Array, shares: Shares) -> tuple[Array, Contraction]:
+        K = self._at(r2)
+        return K, partial(self._contract, r2, K, shares)
+
     def _contract(self, r2: Array, K: Array, shares: Shares, weights: Array) -> Array:
         by_shape = [np.vdot(weights, change) for change in self.shape_derivatives(r2, K)]
-        return np.array([*by_shape, *shares(weights * self.slope(r2, K)), 2 * np.vdot(weights, K)])
+        by_amplitude, spare = 2 * np.vdot(weights, K), weights if weights.ndim == 1 else None
+        G = np.multiply(weights, self.slope(r2, K), out=spare)
+        return np.array([*by_shape, *shares(G), by_amplitude])
 
 
 class SquaredExponential(Radial):
@@ -134,26 +143,30 @@ class Matern(Radial):
         vars(self)["nu"] = as_positive(self.nu, "nu")
 
     def correlation(self, r2: Array) -> Array:
-        z = np.sqrt(2 * self.nu * r2)
-        if self.nu == 0.5:
-            return exp(-z)
-        if self.nu == 1.5:
-            return (1 + z) * exp(-z)
-        if self.nu == 2.5:
-            return (1 + z + 5 / 3 * r2) * exp(-z)
-        return matern_correlation(self.nu, z)
+        z = self._z(r2)
+        if self.nu not in (0.5, 1.5, 2.5):
+            return matern_correlation(self.nu, z)
+        rho = exp(-z)  # times 1, 1 + z or 1 + z + z²/3
+        if self.nu > 1:
+            z += 1
+            rho *= z if self.nu == 1.5 else np.add(z, 5 / 3 * r2, out=z)
+        return rho
 
     def slope(self, r2: Array, K: Array) -> Array:
-        nu, z = self.nu, np.sqrt(2 * self.nu * r2)
-        if nu == 1.5:
-            return 3 * K / (1 + z)
-        if nu == 2.5:
-            return 5 / 3 * K * (1 + z) / (1 + z + 5 / 3 * r2)
+        nu, z = self.nu, self._z(r2)
+        if nu in (1.5, 2.5):  # 3k/(1 + z), or 5k/(3 + z²/(1 + z))
+            z += 1
+            if nu == 2.5:
+                np.divide(r2, z, out=z)
+                z += 3 / 5
+            else:
+                z *= 1 / 3
+            return np.divide(K, z, out=z)
         if nu > 1:
             return self.sigma_f**2 * nu / (nu - 1) * matern_correlation(nu - 1, z)
         z[z == 0] = 1.0  # the slope is unbounded there, but is only ever multiplied by 0
         if nu == 0.5:
-            return K / z
+            return np.divide(K, z, out=z)
         if nu == 1:
             return self.sigma_f**2 * 2 * k0(z)
         scale = nu * 2 ** (2 - 2 * nu) * math.gamma(1 - nu) / math.gamma(nu)
@@ -163,6 +176,10 @@ class Matern(Radial):
         nu = self.nu
         log_shape = gammaln(nu + d / 2) - gammaln(nu) - (nu + d / 2) * np.log1p(w2 / (2 * nu))
         return (2 * math.pi / nu) ** (d / 2) * np.exp(log_shape)
+
+    def _z(self, r2: Array) -> Array:
+        z2 = 2 * self.nu * r2
+        return np.sqrt(z2, out=z2)
 
 
 class RationalQuadratic(Radial):
@@ -193,7 +210,11 @@ class RationalQuadratic(Radial):
 
     def shape_derivatives(self, r2: Array, K: Array) -> list[Array]:
         u = r2 * (0.5 / self.alpha)
-        return [self.alpha * K * (u / (1 + u) - np.log1p(u))]
+        change = 1 + u  # becomes α k (u/(1 + u) − log(1 + u))
+        np.divide(u, change, out=change)
+        change -= np.log1p(u, out=u)
+        change *= K
+        return [np.multiply(change, self.alpha, out=change)]
 
     def unit_spectrum(self, w2: Array, d: int) -> Array:
         alpha, nu, z = self.alpha, self.alpha - d / 2, np.sqrt(2 * self.alpha * w2)
@@ -238,11 +259,16 @@ class PoweredExponential(Radial):
         return exp(-(r2 ** (self.p / 2)))
 
     def slope(self, r2: Array, K: Array) -> Array:
-        return self.p * K * np.where(r2 > 0, r2, 1) ** (self.p / 2 - 1)
+        slope = np.where(r2 > 0, r2, 1) ** (self.p / 2 - 1)
+        slope *= self.p * K
+        return slope
 
     def shape_derivatives(self, r2: Array, K: Array) -> list[Array]:
         log_power = self.p / 2 * np.log(np.where(r2 > 0, r2, 1))
-        return [-K * np.exp(log_power) * log_power]
+        change = np.exp(log_power)  # becomes −k rᵖ log rᵖ
+        change *= log_power
+        change *= K
+        return [np.negative(change, out=change)]
 
     def unit_spectrum(self, w2: Array, d: int) -> Array:
         if self.p == 1:

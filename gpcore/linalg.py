@@ -3,6 +3,7 @@
 A factor ``L`` is lower triangular with ``L @ L.T == A``, as in Rasmussen & Williams, appendix A.4.
 """
 
+import math
 from collections.abc import Callable, Iterator
 
 import numpy as np
@@ -18,7 +19,8 @@ EPSILON = float(np.finfo(float).eps)
 JITTERS = (1e-12, 1e-11, 1e-10, 1e-9, 1e-8)  # relative to the mean of the diagonal
 BLOCK = 16_000  # the number of entries worked on at once: few enough to stay in cache
 NARROW = 110  # columns: a matrix this narrow is not worth cutting into strips
-_BELOW = np.tri(64, k=-1, dtype=bool)
+_BELOW, _IDENTITY = np.tri(64, k=-1, dtype=bool), np.eye(64, order="F")
+_BY_HALVES = range(65, 1000)  # the orders at which inverting by halves beats LAPACK's own way
 
 # Until it has freed a large block, glibc hands each matrix's memory back to the system, and the
 # next matrix pays to get it again: a third of a fit's time. These 32 MB are never touched.
@@ -41,23 +43,14 @@ def triangle_blocks(n: int) -> Iterator[tuple[slice, slice]]:
         start = stop
 
 
-def try_cholesky(A: Array, *, overwrite: bool = False) -> Array | None:
-    """The factor L of A, or None if A is not positive definite by more than rounding error.
+def pack(A: Array) -> Array:
+    """The upper triangle of a square array, row after row, in one flat array."""
+    return lapack.dtrttp(A.T, "L")[0]
 
-    Only the upper triangle of A is read.
-    """
-    n = len(A)
-    if n == 0:
-        return np.zeros((0, 0))
-    rounding = A.diagonal() * (n * EPSILON)
-    # SciPy's way of clearing the other triangle jumps about in memory, and at n = 256 takes longer
-    # than factorising. It is quick only for small n that do not line up with the cache.
-    clean = n < 192 and n != 128
-    with threads_for(n):  # LAPACK stores by columns, so A.T reaches it without a copy
-        L, failed = lapack.dpotrf(A.T, lower=True, clean=clean, overwrite_a=overwrite)
-    if not clean:
-        _clear_below(L.T)
-    return L if not failed and np.count_nonzero(L.diagonal() ** 2 > rounding) == n else None
+
+def unpack(packed: Array) -> Array:
+    """Undo `pack`, leaving zeros below the diagonal."""
+    return lapack.dtpttr(math.isqrt(2 * len(packed)), packed, "L")[0].T
 
 
 def _clear_below(A: Array) -> None:
@@ -68,13 +61,33 @@ def _clear_below(A: Array) -> None:
         np.copyto(corner, 0.0, where=_BELOW[: len(corner), : len(corner)])
 
 
+def try_cholesky(A: Array, *, overwrite: bool = False, zeros_below: bool = False) -> Array | None:
+    """The factor L of A, or None if A is not positive definite by more than rounding error.
+
+    Only the upper triangle of A is read. Knowing that there are `zeros_below` it saves time.
+    """
+    n = len(A)
+    if n == 0:
+        return np.zeros((0, 0))
+    rounding = A.diagonal() * (n * EPSILON)
+    # SciPy's way of clearing the other triangle jumps about in memory, and at n = 256 takes longer
+    # than factorising. It is quick only for small n that do not line up with the cache.
+    clean = not zeros_below and n < 192 and n != 128
+    with threads_for(n):  # LAPACK stores by columns, so A.T reaches it without a copy
+        L, failed = lapack.dpotrf(A.T, lower=True, clean=clean, overwrite_a=overwrite)
+    if not (clean or zeros_below):
+        _clear_below(L.T)
+    return L if not failed and np.count_nonzero(L.diagonal() ** 2 > rounding) == n else None
+
+
 def cholesky(matrix: Array | Callable[[], Array]) -> tuple[Array, float]:
     """Factorise a covariance matrix, adding jitter only if it is needed.
 
     Parameters
     ----------
     matrix : array of shape (n, n), or a function that builds one
-        Only the upper triangle is read. A function's result is overwritten, which saves a copy.
+        Only the upper triangle is read. A function must leave zeros below it, and its result is
+        overwritten, which saves a copy.
 
     Returns
     -------
@@ -97,7 +110,7 @@ def cholesky(matrix: Array | Callable[[], Array]) -> tuple[Array, float]:
     1e-12
     """
     build = matrix if callable(matrix) else matrix.copy
-    if (L := try_cholesky(build(), overwrite=True)) is not None:
+    if (L := try_cholesky(build(), overwrite=True, zeros_below=build is matrix)) is not None:
         return L, 0.0
     for relative in JITTERS:
         A = build()
@@ -135,9 +148,7 @@ def solve_lower(L: Array, b: Array, *, transpose: bool = False) -> Array:
         return np.zeros(b.shape)
     if b.ndim == 1:
         return blas.dtrsv(L, b, lower=True, trans=transpose)
-    with threads_for((len(L) * b.size) ** (1 / 3)):
-        if b.flags.f_contiguous:
-            return blas.dtrsm(1.0, L, b, lower=True, trans_a=transpose)
+    with threads_for((len(L) * b.size) ** (1 / 3)):  # the transposed system is the quicker to solve
         return blas.dtrsm(1.0, L, b.T, side=1, lower=True, trans_a=not transpose).T
 
 
@@ -159,7 +170,12 @@ def inverse_triangle(L: Array) -> Array:
     if len(L) == 0:
         return np.zeros((0, 0))
     with threads_for(len(L)):
-        return lapack.dlauum(_invert_lower(L), lower=True, overwrite_c=True)[0].T  # L⁻ᵀL⁻¹
+        if len(L) not in _BY_HALVES:
+            return _square(_invert_lower(L)).T
+        top, corner, bottom = _inverse_blocks(L)
+        top = blas.dsyrk(1.0, corner, 1.0, _square(top), trans=True, lower=True, overwrite_c=True)
+        corner = blas.dtrmm(1.0, bottom, corner, lower=True, trans_a=True, overwrite_b=True)
+        return _assemble(top, corner, _square(bottom)).T
 
 
 def inverse_diagonal(L: Array) -> Array:
@@ -172,17 +188,35 @@ def inverse_diagonal(L: Array) -> Array:
 
 
 def _invert_lower(L: Array) -> Array:
-    """L⁻¹. At middling sizes, working by halves is quicker than LAPACK's own way."""
-    n, h = len(L), len(L) // 16 * 8
-    if not 64 < n < 1000:
-        return lapack.dtrtri(L, lower=True)[0]
-    inverse = np.zeros((n, n), order="F")
-    inverse[:h, :h] = top = _invert_lower(L[:h, :h])
+    """L⁻¹."""
+    if (n := len(L)) <= len(_IDENTITY):
+        return blas.dtrsm(1.0, L, _IDENTITY[:n, :n], side=1, lower=True, trans_a=True).T
+    return _assemble(*_inverse_blocks(L)) if n in _BY_HALVES else lapack.dtrtri(L, lower=True)[0]
+
+
+def _inverse_blocks(L: Array) -> tuple[Array, Array, Array]:
+    """The top left, bottom left and bottom right blocks of L⁻¹."""
+    h = len(L) // 16 * 8
+    top, bottom = _invert_lower(L[:h, :h]), _invert_lower(L[h:, h:])
     corner = blas.dtrmm(1.0, top, L[h:, :h], side=1, lower=True)
-    del top  # to lower the peak of memory
-    inverse[h:, h:] = bottom = _invert_lower(L[h:, h:])
-    inverse[h:, :h] = blas.dtrmm(-1.0, bottom, corner, lower=True, overwrite_b=True)
-    return inverse
+    return top, blas.dtrmm(-1.0, bottom, corner, lower=True, overwrite_b=True), bottom
+
+
+def _assemble(top: Array, corner: Array, bottom: Array) -> Array:
+    h, n = len(top), len(top) + len(bottom)
+    whole = np.empty((n, n), order="F")
+    whole[:h, :h], whole[h:, :h], whole[:h, h:], whole[h:, h:] = top, corner, 0.0, bottom
+    return whole
+
+
+def _square(X: Array) -> Array:
+    """The lower triangle of XᵀX, overwriting the lower triangular X."""
+    return lapack.dlauum(X, lower=True, overwrite_c=True)[0]
+
+
+def times_triangle(B: Array, triangle: Array) -> Array:
+    """B (m, n) times an upper triangle (n, n)."""
+    return blas.dtrmm(1.0, triangle.T, B, side=1, lower=True, trans_a=True)
 
 
 def subtract_outer(triangle: Array, v: Array) -> Array:
@@ -192,10 +226,10 @@ def subtract_outer(triangle: Array, v: Array) -> Array:
     return blas.dsyr(-1.0, v, lower=True, a=triangle.T, overwrite_a=True).T
 
 
-def subtract_gram(triangle: Array, V: Array) -> Array:
-    """Subtract VᵀV from an upper triangle, overwriting it and leaving alone what is below."""
+def gram_triangle(V: Array, sign: float = 1.0) -> Array:
+    """The upper triangle of ±VᵀV, with zeros below it."""
     with threads_for((V.shape[1] * V.size) ** (1 / 3)):
-        return blas.dsyrk(-1.0, V, 1.0, triangle.T, trans=True, lower=True, overwrite_c=True).T
+        return blas.dsyrk(sign, V.T, lower=True).T
 
 
 def gram(V: Array) -> Array:
@@ -228,7 +262,13 @@ def pivoted_factor(A: Array, negligible: float = -1.0) -> Array:
     with threads_for(len(A)):
         L, pivots, rank, _ = lapack.dpstrf(A.T, negligible, lower=True, overwrite_a=True)
     _clear_below(L[:rank, :rank].T)
-    return L[np.argsort(pivots), :rank]
+    return L.T[:rank].take(pivots.argsort(), axis=1).T
+
+
+def pivoted_rank(A: Array, negligible: float) -> int:
+    """How many columns `pivoted_factor` would give. A is overwritten."""
+    with threads_for(len(A)):
+        return lapack.dpstrf(A.T, negligible, lower=True, overwrite_a=True)[2]
 
 
 def symmetric_root(cov: Array) -> Array:

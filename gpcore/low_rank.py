@@ -26,8 +26,7 @@ def inverse_triangle(K: Triangle, noise: float | Array) -> Array | None:
     if n < FEWEST_FOR_INVERSE * d or not _is_promising(K.kernel, K.x):  # rank grows with d
         return None
     negligible = ROUNDING * K.kernel.variance(K.x).max()
-    noise = noise * np.ones(n)
-    if n * negligible >= HARMLESS * noise.min():
+    if n * negligible >= HARMLESS * (noise if isinstance(noise, float) else noise.min()):
         return None
     F = linalg.pivoted_factor(K.build(), negligible)
     if not 0 < F.shape[1] < n / 3:
@@ -38,7 +37,7 @@ def inverse_triangle(K: Triangle, noise: float | Array) -> Array | None:
         scaled = F.T / noise
         L, _ = linalg.cholesky(linalg.add_to_diagonal(scaled @ F, 1.0))
         V = linalg.solve_lower(L, scaled)
-    return linalg.subtract_gram(np.diag(1 / noise), V)
+    return linalg.add_to_diagonal(linalg.gram_triangle(V, -1.0), 1 / noise)
 
 
 def posterior_factor(
@@ -70,4 +69,4 @@ def _is_promising(kernel: Kernel, x: Array) -> bool:
         return False
     sample = x[:: max(5, len(x) // 400)]
     K = kernel.matrix(sample, sample)
-    return linalg.pivoted_factor(K, ROUNDING * K.diagonal().max()).shape[1] < 0.9 * len(sample)
+    return linalg.pivoted_rank(K, ROUNDING * K.diagonal().max()) < 0.9 * len(sample)

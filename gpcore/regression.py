@@ -18,7 +18,7 @@ from .kernels_combined import component
 from .linalg import Array
 from .objects import Immutable, show
 from .parameters import unflatten
-from .triangle import Triangle
+from .triangle import Triangle, triangle
 
 BATCH = 2**22  # the most entries of K* that a prediction holds at once
 
@@ -189,8 +189,9 @@ class Posterior(Immutable):
     def __init__(self, model: GP, x: Array, y: Array, columns: Columns) -> None:
         inputs.check_size(len(x), len(x))
         x, y, sigma_n = inputs.observations(x, y, model.sigma_n)
-        K, residual = Triangle(model.kernel, x), y - inputs.mean_at(model.mean, x)
+        residual = y - inputs.mean_at(model.mean, x)
         with linalg.threads_for(len(x)):
+            K = triangle(model.kernel, x)
             given = Conditioning(lambda: linalg.add_to_diagonal(K.build(), sigma_n**2), residual)
         vars(self).update(
             model=model, kernel=model.kernel, sigma_n=sigma_n, mean=model.mean, x=x, y=y,
@@ -278,12 +279,14 @@ class Posterior(Immutable):
         """
         noise = self.sigma_n**2
         with linalg.threads_for(len(self.x)):
-            if (inverse := low_rank.inverse_triangle(self._K, noise + self.jitter)) is None:
-                inverse = linalg.inverse_triangle(self.L)
-            W = linalg.subtract_outer(inverse, self.alpha)  # the upper triangle of A⁻¹ − ααᵀ
+            if (W := low_rank.inverse_triangle(self._K, noise + self.jitter)) is None:
+                W = linalg.inverse_triangle(self.L)
+            W = linalg.subtract_outer(W, self.alpha)  # the upper triangle of A⁻¹ − ααᵀ
             diagonal = linalg.diagonal(W)
             by_noise = -noise * diagonal  # since ∂A/∂log σn = 2σn²I
             diagonal *= 0.5  # each entry off the diagonal stands for two, which cancels the ½
+            W = self._K.arrange(W)
+            del diagonal  # or it would keep the square array alive
             gradient = unflatten(-self._K.trace(W), self.kernel.parameters)
         gradient["sigma_n"] = float(np.add.reduce(by_noise)) if type(noise) is float else by_noise
         return gradient

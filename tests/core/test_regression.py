@@ -185,6 +185,15 @@ def test_gradient_needs_at_most_five_matrices(n, d, ell):
     assert peak_bytes(lambda: model.condition(x, y).gradient()) < 5 * 8 * n**2
 
 
+@pytest.mark.parametrize(("n", "d"), [(200, 2), (200, 8), (500, 2)])
+@pytest.mark.parametrize(
+    ("kind", "shape"), [(gp.Matern, 2.5), (gp.RationalQuadratic, 2), (gp.PoweredExponential, 1.5)]
+)
+def test_other_kernels_need_at_most_five_matrices(kind, shape, n, d):
+    (x, y), model = data(n, d), gp.GP(kind(shape, np.full(d, 2)), 0.1)
+    assert peak_bytes(lambda: model.condition(x, y).gradient()) < 5 * 8 * n**2
+
+
 def test_many_variances_in_bounded_memory():
     posterior, x_new = gp.GP(SE(), 0.1).condition(*data(100, 1)), np.linspace(-3, 3, 200_000)
     assert peak_bytes(lambda: posterior.predict_observations(x_new).var) < 80e6

@@ -1,0 +1,37 @@
+"""Every size at which the likelihood changes its way of working must give the same numbers."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from sklearn.gaussian_process import GaussianProcessRegressor
+from sklearn.gaussian_process import kernels as sk
+
+import gpcore as gp
+
+PAIRS = {
+    "one column": (1, gp.SquaredExponential(0.8), sk.RBF(0.8)),
+    "one lengthscale": (3, gp.Matern(0.5, 2.0), sk.Matern(2.0, nu=0.5)),
+    "two lengthscales": (2, gp.SquaredExponential([1, 2]), sk.RBF([1, 2])),
+    "four lengthscales": (4, gp.Matern(2.5, [1, 2, 3, 40]), sk.Matern([1, 2, 3, 40], nu=2.5)),
+}
+
+
+@pytest.mark.parametrize("n", [1, 2, 64, 65, 110, 111, 128, 219, 220, 512, 513])
+@pytest.mark.parametrize("in_a_sum", [False, True], ids=["alone", "in a sum"])
+@pytest.mark.parametrize("name", PAIRS)
+def test_likelihood_and_gradient_beside_scikit_learn(name, in_a_sum, n):
+    (d, kernel, peer), rng = PAIRS[name], np.random.default_rng(n)
+    x, y = rng.uniform(0, 10, (n, d)), rng.standard_normal(n)
+    x[-1] = x[0]
+    peer = peer * sk.ConstantKernel()
+    if in_a_sum:
+        kernel, peer = kernel + 0.5, peer + sk.ConstantKernel(0.5)
+    model = GaussianProcessRegressor(peer + sk.WhiteKernel(0.09), alpha=0, optimizer=None).fit(x, y)
+    value, expected = model.log_marginal_likelihood(model.kernel_.theta, eval_gradient=True)
+    expected[-2 - in_a_sum :] *= 2  # its last parameters are variances
+
+    posterior = gp.GP(kernel, 0.3).condition(x, y)
+    assert_allclose(posterior.log_marginal_likelihood, value, rtol=1e-10)
+    assert_allclose(posterior.L, model.L_, atol=1e-10)
+    for _ in range(2):  # the first call must not spoil the work that is kept
+        assert_allclose(np.hstack(list(posterior.gradient().values())), expected, 1e-8, 1e-8)
