@@ -87,11 +87,18 @@ class Space:
         theta[: self.k] = np.log([r.neutral or r.high for r in self.ranges])
         return theta.clip(self.lowest, self.highest)
 
+    def without_faint_columns(self, theta: Array) -> Array:
+        """θ with each column switched off whose lengthscale is well beyond its width."""
+        faint = [j for j in self.lengths if "[" in self.labels[j] and theta[j] > self.high[j]]
+        theta = theta.copy()
+        theta[faint] = self.highest[faint]
+        return theta
+
     def lines(self, theta: Array) -> Iterator[tuple[int, Array]]:
         """Each length's or period's index, and points along the line through θ where it varies."""
         for j in self.lengths:
             stops = np.log(self.ranges[j].sweep)
-            further = theta[j] + np.log(FURTHER)
+            further = np.add.outer([theta[j], min(theta[j], stops.max())], np.log(FURTHER))
             stops = np.append(stops, further[further > stops.max()])
             yield j, self._line(theta, j, stops)
             # Period × lengthscale sets a periodic kernel's smoothness, so try keeping that fixed.

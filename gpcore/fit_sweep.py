@@ -25,6 +25,7 @@ def further_starts(
 
     The first lines find another period, or another column that matters. The second find a
     function with a very short lengthscale, which passes through what had looked like noise.
+    If some columns barely matter, lines are also swept with those switched off.
     Whenever the climbs from these starts reach a higher summit, its lines are swept in turn.
     With a `balance`, each point on a line is first given its best amplitude and noise.
     """
@@ -50,6 +51,8 @@ def further_starts(
         centres.append(np.append(top.theta[:-1], top.theta[-1] - math.log(10)))
     elif balance and space.k == 3:  # just a length, σf and σn: the two lines would be the same
         centres.pop()
+    if balance and height(simpler := space.without_faint_columns(top.theta)) < top.height - 0.1:
+        centres.append(simpler)  # a faint column may be standing in for detail in another
     for _ in range(ROUNDS):
         peaks = distinct([peak for centre in centres for peak in peaks_through(centre)])
         rivals = [peak for peak in peaks if not is_top_again(peak)]
