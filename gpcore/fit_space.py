@@ -94,11 +94,15 @@ class Space:
         theta[faint] = self.highest[faint]
         return theta
 
-    def lines(self, theta: Array) -> Iterator[tuple[int, Array]]:
-        """Each length's or period's index, and points along the line through θ where it varies."""
+    def lines(self, theta: Array, balanced: bool) -> Iterator[tuple[int, Array]]:
+        """Each length's or period's index, and points along the line through θ where it varies.
+
+        Lengths far beyond the data's width are worth a stop only if the amplitude is `balanced`.
+        """
+        factors = np.log(FURTHER if balanced else FURTHER[-1:])
         for j in self.lengths:
             stops = np.log(self.ranges[j].sweep)
-            further = np.add.outer([theta[j], min(theta[j], stops.max())], np.log(FURTHER))
+            further = np.add.outer([theta[j], min(theta[j], stops.max())], factors)
             stops = np.append(stops, further[further > stops.max()])
             yield j, self._line(theta, j, stops)
             # Period × lengthscale sets a periodic kernel's smoothness, so try keeping that fixed.

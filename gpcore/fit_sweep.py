@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from functools import cache
 
 import numpy as np
 
@@ -30,11 +31,15 @@ def further_starts(
     With a `balance`, each point on a line is first given its best amplitude and noise.
     """
 
+    @cache  # every line through a centre passes the centre itself
+    def as_it_is(*theta: float) -> Summit:
+        return Summit(height(np.array(theta)), np.array(theta))
+
     def rated(theta: Array, j: int) -> Summit:
-        return (balance.best(theta, j) if balance else None) or Summit(height(theta), theta)
+        return (balance.best(theta, j) if balance else None) or as_it_is(*theta.tolist())
 
     def peaks_through(theta: Array) -> Iterator[Summit]:
-        for j, line in space.lines(theta):
+        for j, line in space.lines(theta, balance is not None):
             yield from _peaks([rated(point, j) for point in line])
         if balance:  # a term that has no length, such as Linear, has only its size to vary
             lengthless = ~np.isin(balance.owners, balance.owners[space.lengths])

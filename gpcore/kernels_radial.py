@@ -279,8 +279,12 @@ class PoweredExponential(Radial):
 
 
 def exp(exponent: Array) -> Array:
-    """np.exp in place, skipping results below 1e-304, where it is several times slower."""
+    """np.exp, which may overwrite its argument, skipping the slow results below 1e-304."""
     if exponent.size < 4000 or exponent.min() > -700:
         return np.exp(exponent, out=exponent)
-    visible = exponent > -700
+    visible = ~(exponent <= -700)  # so that a NaN is passed on
+    if np.count_nonzero(visible) < visible.size / 2:
+        where, result = np.flatnonzero(visible), np.zeros(exponent.shape)
+        result.ravel()[where] = np.exp(exponent.take(where))
+        return result
     return np.exp(exponent.clip(-700, None, out=exponent), out=exponent) * visible

@@ -10,6 +10,7 @@ from scipy.integrate import quad
 from sklearn.gaussian_process import kernels as sk
 
 import gpcore as gp
+from gpcore.kernels_radial import exp
 
 SE = gp.SquaredExponential
 
@@ -273,3 +274,11 @@ def test_kernels_are_immutable():
 def test_errors_name_the_cause(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+@pytest.mark.parametrize("lowest", [-600, -900, -1e5], ids=["none tiny", "a few tiny", "most tiny"])
+@pytest.mark.parametrize("order", "CF")
+def test_skipping_tiny_exponentials_changes_nothing_else(lowest, order):
+    exponent = np.random.default_rng(0).uniform(lowest, 0, (70, 80))
+    exponent[1, 2] = np.nan
+    assert_allclose(exp(exponent.copy(order)), np.exp(exponent), rtol=1e-15, atol=1e-304)
