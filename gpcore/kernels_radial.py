@@ -56,7 +56,9 @@ class Radial(Kernel):
 
     def linearise_packed(self: Any, x: Array) -> tuple[Array, Contraction]:
         """`linearise` for x against itself, on packed triangles. The weights are overwritten."""
-        return self._linearise(*distances_packed.with_shares(x, self.lengthscale))
+        return self._linearise(
+            *distances_packed.with_shares(x, self.lengthscale, self._is_smooth())
+        )
 
     def contract_inputs(self: Any, weights: Array, x: Array, x2: Array) -> Array:
         r2 = squared_distances(x, x2, self.lengthscale)
@@ -70,6 +72,10 @@ class Radial(Kernel):
         volume = np.prod(self.lengthscale * np.ones(d))
         w2 = ((omega * self.lengthscale) ** 2).sum(axis=1)
         return self.sigma_f**2 * volume * self.unit_spectrum(w2, d)
+
+    def _is_smooth(self) -> bool:
+        """Whether the slope is of order k, even at r = 0."""
+        return False
 
     def _at(self: Any, r2: Array) -> Array:
         K = self.correlation(r2)
@@ -113,6 +119,9 @@ class SquaredExponential(Radial):
 
     def unit_spectrum(self, w2: Array, d: int) -> Array:
         return (2 * math.pi) ** (d / 2) * np.exp(-0.5 * w2)
+
+    def _is_smooth(self) -> bool:
+        return True
 
 
 class Matern(Radial):
@@ -176,6 +185,9 @@ class Matern(Radial):
         nu = self.nu
         log_shape = gammaln(nu + d / 2) - gammaln(nu) - (nu + d / 2) * np.log1p(w2 / (2 * nu))
         return (2 * math.pi / nu) ** (d / 2) * np.exp(log_shape)
+
+    def _is_smooth(self) -> bool:
+        return self.nu >= 1.5
 
     def _z(self, r2: Array) -> Array:
         z2 = 2 * self.nu * r2

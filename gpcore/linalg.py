@@ -219,6 +219,11 @@ def times_triangle(B: Array, triangle: Array) -> Array:
     return blas.dtrmm(1.0, triangle.T, B, side=1, lower=True, trans_a=True)
 
 
+def symmetric_product(U: Array, V: Array) -> Array:
+    """The upper triangle of UᵀV + VᵀU, with zeros below it."""
+    return blas.dsyr2k(1.0, U.T, V.T, lower=True).T
+
+
 def subtract_outer(triangle: Array, v: Array) -> Array:
     """Subtract vvᵀ from an upper triangle, overwriting it and leaving the zeros below."""
     if len(v) == 0:

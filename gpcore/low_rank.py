@@ -15,7 +15,8 @@ from .kernels import Kernel
 from .linalg import Array
 from .triangle import Triangle
 
-FEWEST_FOR_INVERSE, FEWEST_FOR_FACTOR = 200, 400  # points: with fewer, the usual way is as quick
+# With fewer points than these, the usual way is as quick. The rank grows with the dimension.
+FEWEST_FOR_INVERSE, FEWEST_FOR_FACTOR = {1: 160, 2: 400}, 400
 ROUNDING = 1e-14  # the variance that F may leave out, as a share of the largest
 HARMLESS = 1e-6  # the most that all of it may add up to, as a share of the least noise variance
 
@@ -23,7 +24,7 @@ HARMLESS = 1e-6  # the most that all of it may add up to, as a share of the leas
 def inverse_triangle(K: Triangle, noise: float | Array) -> Array | None:
     """The upper triangle of (K + D)⁻¹, where D = diag(noise), in O(n²r) steps instead of O(n³)."""
     n, d = K.x.shape
-    if n < FEWEST_FOR_INVERSE * d or not _is_promising(K.kernel, K.x):  # rank grows with d
+    if n < FEWEST_FOR_INVERSE.get(d, math.inf) or not _is_promising(K.kernel, K.x):
         return None
     negligible = ROUNDING * K.kernel.variance(K.x).max()
     if n * negligible >= HARMLESS * (noise if isinstance(noise, float) else noise.min()):
@@ -64,9 +65,9 @@ def posterior_factor(
 
 
 def _is_promising(kernel: Kernel, x: Array) -> bool:
-    """A cheap trial: whether K is already singular on a fifth of the points, or fewer."""
+    """A cheap trial: whether K is already singular on a quarter of the points, or fewer."""
     if x.shape[1] > 2 or not kernel._is_trusted():
         return False
-    sample = x[:: max(5, len(x) // 400)]
-    K = kernel.matrix(sample, sample)
+    sample = x[:: 4 if len(x) < 200 else max(5, len(x) // 400)]
+    K = kernel.covariance(sample, sample)
     return linalg.pivoted_rank(K, ROUNDING * K.diagonal().max()) < 0.9 * len(sample)

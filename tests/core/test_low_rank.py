@@ -52,6 +52,14 @@ def test_gradient_by_woodbury(monkeypatch, kernel, d, sigma_n):
     assert_allclose(np.hstack(list(gradient.values())), expected, rtol=1e-6, atol=1e-6)
 
 
+@pytest.mark.parametrize("n", [160, 199, 200])
+def test_woodbury_on_the_fewest_points(n):
+    x, y = data(1)
+    posterior = gp.GP(SE(), 0.2).condition(x[:n], y[:n])
+    expected = np.triu(np.linalg.inv(SE()(x[:n]) + 0.04 * np.eye(n)))
+    assert_allclose(low_rank.inverse_triangle(posterior._K, 0.04), expected, atol=1e-10)
+
+
 @pytest.mark.parametrize(
     ("kernel", "sigma_n"),
     [

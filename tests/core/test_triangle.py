@@ -7,6 +7,7 @@ from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process import kernels as sk
 
 import gpcore as gp
+from gpcore.triangle import triangle
 
 PAIRS = {
     "one column": (1, gp.SquaredExponential(0.8), sk.RBF(0.8)),
@@ -35,3 +36,15 @@ def test_likelihood_and_gradient_beside_scikit_learn(name, in_a_sum, n):
     assert_allclose(posterior.L, model.L_, atol=1e-10)
     for _ in range(2):  # the first call must not spoil the work that is kept
         assert_allclose(np.hstack(list(posterior.gradient().values())), expected, 1e-8, 1e-8)
+
+
+@pytest.mark.parametrize("width", [1, 4, 50, 1e6], ids="{:g} lengthscales wide".format)
+@pytest.mark.parametrize("nu", [0.5, 1.5, 2.5, np.inf])
+def test_near_repeats_keep_their_digits(nu, width):
+    rng, lengthscale = np.random.default_rng(0), np.array([1.0, 2.0, 3.0, 4.0])
+    x = 1e3 + width * lengthscale * rng.random((200, 4))
+    x[100:] = x[:100] + np.append(0, np.logspace(-12, 0, 99))[:, None]
+    kernel = gp.Matern(nu, lengthscale) if nu < np.inf else gp.SquaredExponential(lengthscale)
+    r = np.linalg.norm((x[:, None] - x) / lengthscale, axis=2)
+    expected = sk.Matern(nu=nu)([[0]], r.reshape(-1, 1)).reshape(r.shape)
+    assert_allclose(triangle(kernel, x).build(), np.triu(expected), rtol=0, atol=2e-14)
