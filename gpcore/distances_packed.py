@@ -22,10 +22,10 @@ _LENGTHS = np.arange(MOST_POINTS, 0, -1)
 _COLUMNS = np.triu_indices(MOST_POINTS)[1] - MOST_POINTS
 
 
-def with_shares(x: Array, lengthscale: float | Array, smooth: bool = False) -> tuple[Array, Shares]:
+def with_shares(x: Array, lengthscale: float | Array, rough: bool = False) -> tuple[Array, Shares]:
     """r², and a function of G that gives each lengthscale's share of Σᵢⱼ Gᵢⱼ r²ᵢⱼ.
 
-    A kernel is `smooth` if its slope in r² is bounded, so that a small r² need not be exact.
+    If it may be `rough`, even the smallest r² can be out by 1e-14, which allows a quicker way.
     """
     n, d = x.shape
     if isinstance(lengthscale, float):
@@ -42,7 +42,7 @@ def with_shares(x: Array, lengthscale: float | Array, smooth: bool = False) -> t
     a /= lengthscale[:, None]
     norms = np.vecdot(a, a, axis=0)
     if (reach := math.sqrt(norms[norms.argmax()])) < FAR:
-        is_safe = smooth and reach < NEAR
+        is_safe = rough and reach < NEAR
         r2 = _by_products(rows, norms) if is_safe else _squared_distances(a.T.copy())
         return r2, partial(_shares_by_products, rows, r2)
     square, shares = distances.with_shares(x, x, lengthscale)

@@ -54,11 +54,13 @@ class Radial(Kernel):
     def linearise(self: Any, x: Array, x2: Array) -> tuple[Array, Contraction]:
         return self._linearise(*with_shares(x, x2, self.lengthscale))
 
-    def linearise_packed(self: Any, x: Array) -> tuple[Array, Contraction]:
-        """`linearise` for x against itself, on packed triangles. The weights are overwritten."""
-        return self._linearise(
-            *distances_packed.with_shares(x, self.lengthscale, self._is_smooth())
-        )
+    def linearise_packed(self: Any, x: Array, sigma_n: float) -> tuple[Array, Contraction]:
+        """`linearise` for x against itself, on packed triangles. The weights are overwritten.
+
+        With enough noise, an error of 1e-14 σf² in K is harmless.
+        """
+        rough = self._is_smooth() and sigma_n > 1e-3 * self.sigma_f
+        return self._linearise(*distances_packed.with_shares(x, self.lengthscale, rough))
 
     def contract_inputs(self: Any, weights: Array, x: Array, x2: Array) -> Array:
         r2 = squared_distances(x, x2, self.lengthscale)

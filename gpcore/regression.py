@@ -191,7 +191,7 @@ class Posterior(Immutable):
         x, y, sigma_n = inputs.observations(x, y, model.sigma_n)
         residual = y - inputs.mean_at(model.mean, x)
         with linalg.threads_for(len(x)):
-            K = triangle(model.kernel, x)
+            K = triangle(model.kernel, x, sigma_n)
             given = Conditioning(lambda: linalg.add_to_diagonal(K.build(), sigma_n**2), residual)
         vars(self).update(
             model=model, kernel=model.kernel, sigma_n=sigma_n, mean=model.mean, x=x, y=y,

@@ -12,14 +12,14 @@ KEEP_WORK_UP_TO = 1000  # points: beyond that the work is redone when needed, to
 type Triangle = Packed | Strips
 
 
-def triangle(kernel: Kernel, x: Array) -> Triangle:
+def triangle(kernel: Kernel, x: Array, sigma_n: float | Array) -> Triangle:
     """The upper triangle of K for the inputs x, held in whichever way is quicker."""
     if (
         isinstance(kernel, Radial)
         and kernel.built_in
         and 0 < len(x) <= distances_packed.MOST_POINTS
     ):
-        return Packed(kernel, x)
+        return Packed(kernel, x, sigma_n if isinstance(sigma_n, float) else sigma_n.min())
     return Strips(kernel, x)
 
 
@@ -29,9 +29,9 @@ class Packed:
     It is small, so the caller should hold BLAS to one thread.
     """
 
-    def __init__(self, kernel: Radial, x: Array) -> None:
+    def __init__(self, kernel: Radial, x: Array, sigma_n: float) -> None:
         self.kernel, self.x = kernel, x
-        self.entries, self.contract = kernel.linearise_packed(x)
+        self.entries, self.contract = kernel.linearise_packed(x, sigma_n)
 
     def build(self) -> Array:
         """A new n × n array, with K in its upper triangle and zeros below."""

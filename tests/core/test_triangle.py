@@ -47,4 +47,12 @@ def test_near_repeats_keep_their_digits(nu, width):
     kernel = gp.Matern(nu, lengthscale) if nu < np.inf else gp.SquaredExponential(lengthscale)
     r = np.linalg.norm((x[:, None] - x) / lengthscale, axis=2)
     expected = sk.Matern(nu=nu)([[0]], r.reshape(-1, 1)).reshape(r.shape)
-    assert_allclose(triangle(kernel, x).build(), np.triu(expected), rtol=0, atol=2e-14)
+    assert_allclose(triangle(kernel, x, 0.1).build(), np.triu(expected), rtol=0, atol=2e-14)
+
+
+@pytest.mark.parametrize("sigma_n", [0.0, 1e-5, np.append(1e-5, np.ones(199))])
+def test_with_little_noise_near_repeats_are_right_to_rounding(sigma_n):
+    x = 5 * np.random.default_rng(0).random((200, 3))
+    x[100:] = x[:100] + 1e-9
+    K = triangle(gp.SquaredExponential([1, 1, 1]), x, sigma_n).build()
+    assert_allclose(K.diagonal(100), 1, rtol=0, atol=1e-16)
