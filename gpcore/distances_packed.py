@@ -1,7 +1,7 @@
 """What `distances` gives, for x against itself, with each matrix as a packed upper triangle."""
 
 import math
-from functools import partial
+from functools import cache, partial
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -17,42 +17,75 @@ KEEP = 48_000  # the most differences that are kept, over all columns
 # about 1e-14. Within FAR, scaling the inputs before subtracting them gives r to about 1e-13.
 NEAR, FAR = 5.0, 300.0
 
-# Counted from the end, the length of each row and the column of each entry are the same for any n.
-_LENGTHS = np.arange(MOST_POINTS, 0, -1)
-_COLUMNS = np.triu_indices(MOST_POINTS)[1] - MOST_POINTS
+
+class Centred:
+    """Inputs a, centred and scaled, so that r² = ‖a‖² + ‖b‖² − 2a·b comes from matrix products."""
+
+    def __init__(self, x: Array, lengthscale: Array) -> None:
+        check_columns(lengthscale, "lengthscales", x)
+        self.rows = rows = np.empty((x.shape[1] + 2, len(x)))
+        norms, a, ones = rows[0], rows[1:-1], rows[-1]
+        a[:], ones[:] = x.T, 1.0
+        a -= a.dot(ones)[:, None] / len(x)
+        a /= lengthscale[:, None]
+        self.a, self.squares = a, np.square(rows[1:])
+        np.add.reduce(self.squares[:-1], out=norms)
+        self.reach = math.sqrt(norms[norms.argmax()])
+
+    def distances(self, times: float = 1.0) -> Array:
+        """A multiple of r², packed. Rounding may give the smallest entries the wrong sign."""
+        others = -2 * times * self.rows
+        others[0], others[-1] = times, times * self.rows[0]
+        square = self.rows.T.dot(others)
+        linalg.diagonal(square)[:] = 0.0
+        return linalg.pack(square)
+
+    def sums(self, G: Array) -> Array:
+        """The shares of Σᵢⱼ Gᵢⱼ r²ᵢⱼ and then 2 Σᵢⱼ Gᵢⱼ, for a square G with zeros below."""
+        rows = self.rows[1:]
+        products = linalg.times_triangle(rows, G)
+        sums = self.squares.dot(products[-1] + G.dot(rows[-1]))
+        sums[:-1] -= 2 * np.vecdot(self.a, products[:-1])
+        return sums
+
+    def shares(self, G: Array) -> list:
+        """The shares alone, for a packed G."""
+        return self.sums(linalg.unpack(G)).tolist()[:-1]
 
 
-def with_shares(x: Array, lengthscale: float | Array, rough: bool = False) -> tuple[Array, Shares]:
+def with_shares(
+    x: Array, lengthscale: float | Array, centred: Centred | None = None
+) -> tuple[Array, Shares]:
     """r², and a function of G that gives each lengthscale's share of Σᵢⱼ Gᵢⱼ r²ᵢⱼ.
 
-    If it may be `rough`, even the smallest r² can be out by 1e-14, which allows a quicker way.
+    Even the smallest distances keep their digits. `centred` saves time, if it is at hand.
     """
-    n, d = x.shape
     if isinstance(lengthscale, float):
-        r2 = _squared_differences(x)[0] if d == 1 else _squared_distances(x)
+        r2 = _squared_differences(x)[0] if x.shape[1] == 1 else _squared_distances(x)
         r2 *= lengthscale**-2.0
         return r2, partial(distances.only_share, r2)
-    check_columns(lengthscale, "lengthscales", x)
-    if d * n * n <= 2 * KEEP:
+    if x.size * len(x) <= 2 * KEEP:
+        check_columns(lengthscale, "lengthscales", x)
         squares, weights = _squared_differences(x), lengthscale**-2.0
         return weights.dot(squares), partial(distances.shares_by_differences, squares, weights)
-    rows = np.empty((1 + d, n))  # ones, and then each column of x, centred and scaled
-    rows[0], a = 1.0, np.subtract(x.T, x[:1].T, out=rows[1:])
-    a -= a.dot(rows[0])[:, None] / n
-    a /= lengthscale[:, None]
-    norms = np.vecdot(a, a, axis=0)
-    if (reach := math.sqrt(norms[norms.argmax()])) < FAR:
-        is_safe = rough and reach < NEAR
-        r2 = _by_products(rows, norms) if is_safe else _squared_distances(a.T.copy())
-        return r2, partial(_shares_by_products, rows, r2)
+    if (centred := centred or Centred(x, lengthscale)).reach < FAR:
+        r2 = _squared_distances(centred.a.T.copy())
+        return r2, partial(_checked, centred, r2)
     square, shares = distances.with_shares(x, x, lengthscale)
     return linalg.pack(square), partial(_unpacked, shares)
 
 
+@cache
+def _layout() -> tuple[np.ndarray, np.ndarray]:
+    """Each row's length and each entry's column. Counted from the end, they serve for any n."""
+    return np.arange(MOST_POINTS, 0, -1), np.triu_indices(MOST_POINTS)[1] - MOST_POINTS
+
+
 def _squared_differences(x: Array) -> Array:
     """(x − x′)² for each column and each pair, shape (d, n(n + 1)/2)."""
-    squares = x.T.repeat(_LENGTHS[-len(x) :], axis=1)
-    squares -= x.T.take(_COLUMNS[-squares.shape[1] :], axis=1)
+    lengths, columns = _layout()
+    squares = x.T.repeat(lengths[-len(x) :], axis=1)
+    squares -= x.T.take(columns[-squares.shape[1] :], axis=1)
     squares *= squares
     return squares
 
@@ -64,21 +97,10 @@ def _squared_distances(x: Array) -> Array:
     return linalg.pack(square)
 
 
-def _by_products(rows: Array, norms: Array) -> Array:
-    """r² = ‖a‖² + ‖b‖² − 2a·b."""
-    others = -rows
-    others[0] = norms
-    square = linalg.symmetric_product(rows, others)
-    linalg.diagonal(square)[:] = 0.0
-    r2 = linalg.pack(square)
-    return np.abs(r2, out=r2)
-
-
-def _shares_by_products(rows: Array, r2: Array, G: Array) -> list:
-    total, G = np.vdot(G, r2), linalg.unpack(G)
-    products, a = linalg.times_triangle(rows, G), rows[1:]
-    shares = np.vecdot(a, a * (products[0] + G.dot(rows[0])) - 2 * products[1:]).tolist()
-    return shares if distances.add_up(shares, total) else distances.by_columns(a.T, a.T, G).tolist()
+def _checked(centred: Centred, r2: Array, G: Array) -> list:
+    if distances.add_up(shares := centred.shares(G), np.vdot(G, r2)):
+        return shares
+    return distances.by_columns(centred.a.T, centred.a.T, linalg.unpack(G)).tolist()
 
 
 def _unpacked(shares: Shares, G: Array) -> list:

@@ -56,7 +56,8 @@ def further_starts(
         centres.append(np.append(top.theta[:-1], top.theta[-1] - math.log(10)))
     elif balance and space.k == 3:  # just a length, σf and σn: the two lines would be the same
         centres.pop()
-    if balance and height(simpler := space.without_faint_columns(top.theta)) < top.height - 0.1:
+    simpler = space.without_faint_columns(top.theta)
+    if balance and (simpler != top.theta).any() and height(simpler) < top.height - 0.1:
         centres.append(simpler)  # a faint column may be standing in for detail in another
     for _ in range(ROUNDS):
         peaks = distinct([peak for centre in centres for peak in peaks_through(centre)])

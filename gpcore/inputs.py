@@ -176,13 +176,18 @@ def as_mean(mean: Any) -> Any:
 def mean_at(mean: float | Callable[[Array], Any], x: Array) -> Array:
     """A mean, which is a number or a function, at inputs of shape (n, d). Shape (n,)."""
     if not callable(mean):
-        return np.zeros(len(x)) + mean
+        return np.full(len(x), mean)
     if len(x) == 0:
         return np.zeros(0)
     values = as_vector(call_on_inputs(mean, x), "The mean function's result")
     if len(values) not in (1, len(x)):
         raise ValueError(f"The mean function gave {len(values)} values for {len(x)} inputs.")
     return values + np.zeros(len(x))
+
+
+def residual(mean: float | Callable[[Array], Any], x: Array, y: Array) -> Array:
+    """y − m(x)."""
+    return y - (mean_at(mean, x) if callable(mean) else mean)
 
 
 def as_noise(sigma_n: Any, n: int) -> Any:

@@ -119,8 +119,12 @@ class Kernel(Parametrised):
         """`covariance` as a new array, built a few rows at a time to stay in cache."""
         check_size(len(x), len(x2))
         K = np.empty((len(x), len(x2)))
-        if K.size:
-            with linalg.one_thread():
+        with linalg.one_thread():
+            if x2 is x and len(x) > linalg.NARROW and self._is_trusted():  # then K is symmetric
+                for i, j in linalg.triangle_blocks(len(x)):
+                    K[j, i] = (block := self._block(x[i], x[j])).T
+                    K[i, j] = block
+            elif K.size:
                 for rows in linalg.row_blocks(*K.shape):
                     K[rows] = self._block(x[rows], x2)
         return K

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from scipy.special import gammaln, k0, kv
 
-from . import distances_packed
 from .bessel import matern_correlation
 from .distances import Shares, squared_distances, with_shares
 from .inputs import as_positive
@@ -54,14 +53,6 @@ class Radial(Kernel):
     def linearise(self: Any, x: Array, x2: Array) -> tuple[Array, Contraction]:
         return self._linearise(*with_shares(x, x2, self.lengthscale))
 
-    def linearise_packed(self: Any, x: Array, sigma_n: float) -> tuple[Array, Contraction]:
-        """`linearise` for x against itself, on packed triangles. The weights are overwritten.
-
-        With enough noise, an error of 1e-14 σf² in K is harmless.
-        """
-        rough = self._is_smooth() and sigma_n > 1e-3 * self.sigma_f
-        return self._linearise(*distances_packed.with_shares(x, self.lengthscale, rough))
-
     def contract_inputs(self: Any, weights: Array, x: Array, x2: Array) -> Array:
         r2 = squared_distances(x, x2, self.lengthscale)
         G = weights * self.slope(r2, self._at(r2))
@@ -84,14 +75,17 @@ class Radial(Kernel):
         K *= self.sigma_f**2
         return K
 
-    def _linearise(self, r2: Array, shares: Shares) -> tuple[Array, Contraction]:
+    def _linearise(
+        self, r2: Array, shares: Shares, overwrite: bool = False
+    ) -> tuple[Array, Contraction]:
+        """`linearise` for distances in any layout. The contraction may `overwrite` its weights."""
         K = self._at(r2)
-        return K, partial(self._contract, r2, K, shares)
+        return K, partial(self._contract, r2, K, shares, overwrite)
 
-    def _contract(self, r2: Array, K: Array, shares: Shares, weights: Array) -> Array:
-        by_shape = [np.vdot(weights, change) for change in self.shape_derivatives(r2, K)]
-        by_amplitude, spare = 2 * np.vdot(weights, K), weights if weights.ndim == 1 else None
-        G = np.multiply(weights, self.slope(r2, K), out=spare)
+    def _contract(self, r2: Array, K: Array, shares: Shares, overwrite: bool, W: Array) -> Array:
+        by_shape = [np.vdot(W, change) for change in self.shape_derivatives(r2, K)]
+        by_amplitude = 2 * np.vdot(W, K)
+        G = np.multiply(W, self.slope(r2, K), out=W if overwrite else None)
         return np.array([*by_shape, *shares(G), by_amplitude])
 
 
@@ -294,7 +288,7 @@ class PoweredExponential(Radial):
 
 def exp(exponent: Array) -> Array:
     """np.exp, which may overwrite its argument, skipping the slow results below 1e-304."""
-    if exponent.size < 4000 or exponent.min() > -700:
+    if exponent.size < 4000 or exponent.item(exponent.argmin()) > -700:
         return np.exp(exponent, out=exponent)
     visible = ~(exponent <= -700)  # so that a NaN is passed on
     if np.count_nonzero(visible) < visible.size / 2:

@@ -20,7 +20,7 @@ JITTERS = (1e-12, 1e-11, 1e-10, 1e-9, 1e-8)  # relative to the mean of the diago
 BLOCK = 16_000  # the number of entries worked on at once: few enough to stay in cache
 NARROW = 110  # columns: a matrix this narrow is not worth cutting into strips
 _BELOW, _IDENTITY = np.tri(64, k=-1, dtype=bool), np.eye(64, order="F")
-_BY_HALVES = range(65, 1000)  # the orders at which inverting by halves beats LAPACK's own way
+_BY_HALVES_BELOW = 1000  # the order up to which inverting by halves beats LAPACK's own way
 
 # Until it has freed a large block, glibc hands each matrix's memory back to the system, and the
 # next matrix pays to get it again: a third of a fit's time. These 32 MB are never touched.
@@ -170,12 +170,7 @@ def inverse_triangle(L: Array) -> Array:
     if len(L) == 0:
         return np.zeros((0, 0))
     with threads_for(len(L)):
-        if len(L) not in _BY_HALVES:
-            return _square(_invert_lower(L)).T
-        top, corner, bottom = _inverse_blocks(L)
-        top = blas.dsyrk(1.0, corner, 1.0, _square(top), trans=True, lower=True, overwrite_c=True)
-        corner = blas.dtrmm(1.0, bottom, corner, lower=True, trans_a=True, overwrite_b=True)
-        return _assemble(top, corner, _square(bottom)).T
+        return lapack.dlauum(_invert_lower(L), lower=True, overwrite_c=True)[0].T  # L⁻ᵀL⁻¹
 
 
 def inverse_diagonal(L: Array) -> Array:
@@ -191,37 +186,20 @@ def _invert_lower(L: Array) -> Array:
     """L⁻¹."""
     if (n := len(L)) <= len(_IDENTITY):
         return blas.dtrsm(1.0, L, _IDENTITY[:n, :n], side=1, lower=True, trans_a=True).T
-    return _assemble(*_inverse_blocks(L)) if n in _BY_HALVES else lapack.dtrtri(L, lower=True)[0]
-
-
-def _inverse_blocks(L: Array) -> tuple[Array, Array, Array]:
-    """The top left, bottom left and bottom right blocks of L⁻¹."""
-    h = len(L) // 16 * 8
+    if n >= _BY_HALVES_BELOW:
+        return lapack.dtrtri(L, lower=True)[0]
+    h = n // 16 * 8
     top, bottom = _invert_lower(L[:h, :h]), _invert_lower(L[h:, h:])
     corner = blas.dtrmm(1.0, top, L[h:, :h], side=1, lower=True)
-    return top, blas.dtrmm(-1.0, bottom, corner, lower=True, overwrite_b=True), bottom
-
-
-def _assemble(top: Array, corner: Array, bottom: Array) -> Array:
-    h, n = len(top), len(top) + len(bottom)
-    whole = np.empty((n, n), order="F")
-    whole[:h, :h], whole[h:, :h], whole[:h, h:], whole[h:, h:] = top, corner, 0.0, bottom
-    return whole
-
-
-def _square(X: Array) -> Array:
-    """The lower triangle of XᵀX, overwriting the lower triangular X."""
-    return lapack.dlauum(X, lower=True, overwrite_c=True)[0]
+    corner = blas.dtrmm(-1.0, bottom, corner, lower=True, overwrite_b=True)
+    X = np.empty((n, n), order="F")
+    X[:h, :h], X[h:, :h], X[:h, h:], X[h:, h:] = top, corner, 0.0, bottom
+    return X
 
 
 def times_triangle(B: Array, triangle: Array) -> Array:
     """B (m, n) times an upper triangle (n, n)."""
     return blas.dtrmm(1.0, triangle.T, B, side=1, lower=True, trans_a=True)
-
-
-def symmetric_product(U: Array, V: Array) -> Array:
-    """The upper triangle of UᵀV + VᵀU, with zeros below it."""
-    return blas.dsyr2k(1.0, U.T, V.T, lower=True).T
 
 
 def subtract_outer(triangle: Array, v: Array) -> Array:
@@ -231,10 +209,10 @@ def subtract_outer(triangle: Array, v: Array) -> Array:
     return blas.dsyr(-1.0, v, lower=True, a=triangle.T, overwrite_a=True).T
 
 
-def gram_triangle(V: Array, sign: float = 1.0) -> Array:
-    """The upper triangle of ±VᵀV, with zeros below it."""
+def minus_gram_triangle(V: Array) -> Array:
+    """The upper triangle of −VᵀV, with zeros below it."""
     with threads_for((V.shape[1] * V.size) ** (1 / 3)):
-        return blas.dsyrk(sign, V.T, lower=True).T
+        return blas.dsyrk(-1.0, V.T, lower=True).T
 
 
 def gram(V: Array) -> Array:
@@ -258,22 +236,17 @@ def tilt(n: int) -> Array:
     return 1 + np.arange(n) * (1e-3 / max(1, n - 1))
 
 
-def pivoted_factor(A: Array, negligible: float = -1.0) -> Array:
+def pivoted_factor(A: Array, negligible: float = -1.0, *, zeros_below: bool = False) -> Array:
     """F of shape (n, rank) with FFᵀ = A, from the upper triangle of A, which is overwritten.
 
     Each step takes the largest remaining variance, until that is `negligible`. By default, that
-    means no larger than rounding error.
+    means no larger than rounding error. Knowing that there are `zeros_below` saves time.
     """
     with threads_for(len(A)):
         L, pivots, rank, _ = lapack.dpstrf(A.T, negligible, lower=True, overwrite_a=True)
-    _clear_below(L[:rank, :rank].T)
+    if not zeros_below:
+        _clear_below(L[:rank, :rank].T)
     return L.T[:rank].take(pivots.argsort(), axis=1).T
-
-
-def pivoted_rank(A: Array, negligible: float) -> int:
-    """How many columns `pivoted_factor` would give. A is overwritten."""
-    with threads_for(len(A)):
-        return lapack.dpstrf(A.T, negligible, lower=True, overwrite_a=True)[2]
 
 
 def symmetric_root(cov: Array) -> Array:

@@ -12,24 +12,24 @@ import numpy as np
 from . import linalg
 from .gaussian import Conditioning
 from .kernels import Kernel
+from .kernels_radial import SquaredExponential
 from .linalg import Array
-from .triangle import Triangle
+from .triangle import Triangle, smallest
 
 # With fewer points than these, the usual way is as quick. The rank grows with the dimension.
-FEWEST_FOR_INVERSE, FEWEST_FOR_FACTOR = {1: 160, 2: 400}, 400
+FEWEST_FOR_INVERSE, FEWEST_FOR_TRIAL, FEWEST_FOR_FACTOR = 130, {1: 220, 2: 400}, 400
 ROUNDING = 1e-14  # the variance that F may leave out, as a share of the largest
 HARMLESS = 1e-6  # the most that all of it may add up to, as a share of the least noise variance
 
 
 def inverse_triangle(K: Triangle, noise: float | Array) -> Array | None:
     """The upper triangle of (K + D)⁻¹, where D = diag(noise), in O(n²r) steps instead of O(n³)."""
-    n, d = K.x.shape
-    if n < FEWEST_FOR_INVERSE.get(d, math.inf) or not _is_promising(K.kernel, K.x):
+    if (n := len(K.x)) < FEWEST_FOR_INVERSE or not _is_promising(K.kernel, K.x):
         return None
     negligible = ROUNDING * K.kernel.variance(K.x).max()
-    if n * negligible >= HARMLESS * (noise if isinstance(noise, float) else noise.min()):
+    if n * negligible >= HARMLESS * smallest(noise):
         return None
-    F = linalg.pivoted_factor(K.build(), negligible)
+    F = linalg.pivoted_factor(K.build(), negligible, zeros_below=True)
     if not 0 < F.shape[1] < n / 3:
         return None
     # Woodbury's identity (Rasmussen & Williams, equation A.9):
@@ -38,7 +38,7 @@ def inverse_triangle(K: Triangle, noise: float | Array) -> Array | None:
         scaled = F.T / noise
         L, _ = linalg.cholesky(linalg.add_to_diagonal(scaled @ F, 1.0))
         V = linalg.solve_lower(L, scaled)
-    return linalg.add_to_diagonal(linalg.gram_triangle(V, -1.0), 1 / noise)
+    return linalg.add_to_diagonal(linalg.minus_gram_triangle(V), 1 / noise)
 
 
 def posterior_factor(
@@ -65,9 +65,14 @@ def posterior_factor(
 
 
 def _is_promising(kernel: Kernel, x: Array) -> bool:
-    """A cheap trial: whether K is already singular on a quarter of the points, or fewer."""
-    if x.shape[1] > 2 or not kernel._is_trusted():
+    """Whether K seems to have low rank, by a rule of thumb or a trial on some of the points."""
+    n, d = x.shape
+    if d == 1 and type(kernel) is SquaredExponential:
+        width = (x.item(x.argmax()) - x.item(x.argmin())) / kernel.lengthscale
+        if 2.5 * width + 8 < n / 4:  # the rank on an interval, with the width in lengthscales
+            return True
+    if n < FEWEST_FOR_TRIAL.get(d, math.inf) or not kernel._is_trusted():
         return False
-    sample = x[:: 4 if len(x) < 200 else max(5, len(x) // 400)]
+    sample = x[:: max(5, n // 400)]
     K = kernel.covariance(sample, sample)
-    return linalg.pivoted_rank(K, ROUNDING * K.diagonal().max()) < 0.9 * len(sample)
+    return linalg.pivoted_factor(K, ROUNDING * K.diagonal().max()).shape[1] < 0.9 * len(sample)

@@ -55,10 +55,16 @@ class GP(Immutable):
     (array([0.0982]), array([0.4044]))
     """
 
+    kernel: Kernel
+    sigma_n: Any
+    mean: Mean
+
     def __init__(self, kernel: Kernel, sigma_n: ArrayLike = 0.0, mean: Mean = 0.0) -> None:
-        self.kernel = check_kernel(kernel)
-        self.sigma_n = inputs.as_positive(sigma_n, "sigma_n", zero=True, many=True)
-        self.mean = inputs.as_mean(mean)
+        vars(self).update(
+            kernel=check_kernel(kernel),
+            sigma_n=inputs.as_positive(sigma_n, "sigma_n", zero=True, many=True),
+            mean=inputs.as_mean(mean),
+        )
 
     def predict(self, x_new: ArrayLike) -> Gaussian:
         """The prior over f at x_new, of shape (m,) or (m, d)."""
@@ -189,7 +195,7 @@ class Posterior(Immutable):
     def __init__(self, model: GP, x: Array, y: Array, columns: Columns) -> None:
         inputs.check_size(len(x), len(x))
         x, y, sigma_n = inputs.observations(x, y, model.sigma_n)
-        residual = y - inputs.mean_at(model.mean, x)
+        residual = inputs.residual(model.mean, x, y)
         with linalg.threads_for(len(x)):
             K = triangle(model.kernel, x, sigma_n)
             given = Conditioning(lambda: linalg.add_to_diagonal(K.build(), sigma_n**2), residual)
@@ -260,11 +266,8 @@ class Posterior(Immutable):
     def terms(self) -> Terms:
         """The log marginal likelihood's ``data_fit``, ``complexity`` and ``constant`` terms."""
         z = self._given.whitened
-        return Terms(
-            data_fit=-0.5 * float(z.dot(z)),
-            complexity=-0.5 * linalg.log_determinant(self.L),
-            constant=-0.5 * len(z) * math.log(2 * math.pi),
-        )
+        data_fit, complexity = -0.5 * float(z.dot(z)), -0.5 * linalg.log_determinant(self.L)
+        return Terms(data_fit, complexity, -0.5 * len(z) * math.log(2 * math.pi))
 
     @property
     def log_marginal_likelihood(self) -> float:
@@ -331,7 +334,7 @@ def centre(mean: Mean, x: Array, y: Array, *, keep: bool) -> tuple[Mean, Array, 
         return mean, y, 0.0
     if not callable(mean) and not keep:
         mean = float(y[0] + np.mean(y - y[0]))  # exact when y is constant
-    residual = y - inputs.mean_at(mean, x)
+    residual = inputs.residual(mean, x, y)
     spread = math.sqrt(np.mean(residual**2))
     return mean, residual, spread if spread > 4 * linalg.EPSILON * np.abs(y).max() else 0.0
 

@@ -207,7 +207,7 @@ class SparsePosterior(Immutable):
         self.model, self.x, self.y, self._columns, self._movable = model, x, y, columns, movable
         self.kernel, self.sigma_n, self.mean = model.kernel, model.sigma_n, model.mean
         self.inducing = z = model._inducing_for(x, columns)
-        self._residual = y - inputs.mean_at(model.mean, x)
+        self._residual = inputs.residual(model.mean, x, y)
 
         Kuu = self.kernel.matrix(z, z)
         jitter = JITTER * Kuu.diagonal()

@@ -2,36 +2,49 @@
 
 import numpy as np
 
-from . import distances_packed, linalg
+from . import linalg
+from .distances import Shares
+from .distances_packed import MOST_POINTS, NEAR, Centred, with_shares
 from .kernels import Contraction, Kernel
-from .kernels_radial import Radial
+from .kernels_radial import Radial, SquaredExponential
 from .linalg import Array
 
+PRODUCTS_FROM = 64_000  # dn²: beyond that, distances come more quickly from a matrix product
 KEEP_WORK_UP_TO = 1000  # points: beyond that the work is redone when needed, to save memory
 
-type Triangle = Packed | Strips
+type Triangle = Packed | Square | Strips
 
 
 def triangle(kernel: Kernel, x: Array, sigma_n: float | Array) -> Triangle:
-    """The upper triangle of K for the inputs x, held in whichever way is quicker."""
-    if (
-        isinstance(kernel, Radial)
-        and kernel.built_in
-        and 0 < len(x) <= distances_packed.MOST_POINTS
-    ):
-        return Packed(kernel, x, sigma_n if isinstance(sigma_n, float) else sigma_n.min())
-    return Strips(kernel, x)
+    """The upper triangle of K for the inputs x, held in whichever way is quickest.
+
+    The caller limits BLAS with ``linalg.threads_for(len(x))``, here and when using the result.
+    """
+    if not (isinstance(kernel, Radial) and kernel.built_in and 0 < len(x) <= MOST_POINTS):
+        return Strips(kernel, x)
+    lengthscale, sigma_f = vars(kernel)["lengthscale"], vars(kernel)["sigma_f"]
+    is_quicker = not isinstance(lengthscale, float) and x.size * len(x) > PRODUCTS_FROM
+    # With a smooth kernel and enough noise, an error of 1e-14 in r² is harmless.
+    by_products = is_quicker and kernel._is_smooth() and smallest(sigma_n) > 1e-3 * sigma_f
+    centred = Centred(x, lengthscale) if by_products else None
+    if centred and centred.reach < NEAR:
+        if isinstance(kernel, SquaredExponential):
+            return Square(kernel, x, centred)
+        return Packed(kernel, x, np.abs(centred.distances()), centred.shares)
+    return Packed(kernel, x, *with_shares(x, lengthscale, centred))
+
+
+def smallest(noise: float | Array) -> float:
+    """The least noise at any point."""
+    return noise if isinstance(noise, float) else noise.min()
 
 
 class Packed:
-    """The triangle as one flat array, for a formula that takes each distance on its own.
+    """The triangle as one flat array, for a formula that takes each distance on its own."""
 
-    It is small, so the caller should hold BLAS to one thread.
-    """
-
-    def __init__(self, kernel: Radial, x: Array, sigma_n: float) -> None:
+    def __init__(self, kernel: Radial, x: Array, r2: Array, shares: Shares) -> None:
         self.kernel, self.x = kernel, x
-        self.entries, self.contract = kernel.linearise_packed(x, sigma_n)
+        self.entries, self.contract = kernel._linearise(r2, shares, overwrite=True)
 
     def build(self) -> Array:
         """A new n × n array, with K in its upper triangle and zeros below."""
@@ -44,6 +57,25 @@ class Packed:
     def trace(self, W: Array) -> Array:
         """Σᵢⱼ Wᵢⱼ ∂Kᵢⱼ/∂log θ for each θ in turn. W may be overwritten."""
         return self.contract(W)
+
+
+class Square:
+    """The same for a squared exponential, which is its own slope, so that nothing else is kept."""
+
+    def __init__(self, kernel: SquaredExponential, x: Array, centred: Centred) -> None:
+        self.kernel, self.x, self.centred = kernel, x, centred
+        exponent = centred.distances(times=-0.5)
+        self.correlations = linalg.unpack(np.exp(exponent, out=exponent))
+
+    def build(self) -> Array:
+        return self.kernel.sigma_f**2 * self.correlations
+
+    def arrange(self, W: Array) -> Array:
+        return W
+
+    def trace(self, W: Array) -> Array:
+        W *= self.correlations
+        return self.kernel.sigma_f**2 * self.centred.sums(W)
 
 
 class Strips:

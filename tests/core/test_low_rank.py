@@ -52,7 +52,7 @@ def test_gradient_by_woodbury(monkeypatch, kernel, d, sigma_n):
     assert_allclose(np.hstack(list(gradient.values())), expected, rtol=1e-6, atol=1e-6)
 
 
-@pytest.mark.parametrize("n", [160, 199, 200])
+@pytest.mark.parametrize("n", [135, 160, 199, 200])
 def test_woodbury_on_the_fewest_points(n):
     x, y = data(1)
     posterior = gp.GP(SE(), 0.2).condition(x[:n], y[:n])

@@ -7,7 +7,7 @@ from sklearn.gaussian_process import GaussianProcessRegressor
 from sklearn.gaussian_process import kernels as sk
 
 import gpcore as gp
-from gpcore.triangle import triangle
+from gpcore.triangle import Square, triangle
 
 PAIRS = {
     "one column": (1, gp.SquaredExponential(0.8), sk.RBF(0.8)),
@@ -56,3 +56,37 @@ def test_with_little_noise_near_repeats_are_right_to_rounding(sigma_n):
     x[100:] = x[:100] + 1e-9
     K = triangle(gp.SquaredExponential([1, 1, 1]), x, sigma_n).build()
     assert_allclose(K.diagonal(100), 1, rtol=0, atol=1e-16)
+
+
+@pytest.mark.parametrize("sigma_f", [0.0, 1e-80, 1.3, 1e80])
+@pytest.mark.parametrize("sigma_n", [0.01, np.linspace(0.01, 1, 150)], ids=["even", "uneven"])
+def test_one_matrix_product_gives_what_strips_give(sigma_n, sigma_f):
+    rng, unit = np.random.default_rng(0), sigma_f or 1.0
+    x, y = 1.7e9 + 4 * rng.random((150, 3)), unit * rng.standard_normal(150)
+    x[75:] = x[:75]
+    kernel = gp.SquaredExponential([1, 2, 1e4], sigma_f)
+    quick, usual = (
+        gp.GP(k, unit * sigma_n).condition(x, y) for k in (kernel, kernel.on([0, 1, 2]))
+    )
+    assert isinstance(quick._K, Square)
+    assert_allclose(quick.log_marginal_likelihood, usual.log_marginal_likelihood, rtol=1e-9)
+    for name, slope in usual.gradient().items():
+        assert_allclose(quick.gradient()[name], slope, rtol=1e-6)
+
+
+def test_gradient_keeps_its_digits_on_sorted_inputs_with_little_noise():
+    """Here some quicker ways to invert by blocks are out by more than the gradient itself."""
+    x, sigma_n = np.linspace(0, 10, 150), 1e-4
+    posterior = gp.GP(gp.SquaredExponential(1.5), sigma_n).condition(x, np.sin(x / 2))
+    gradient = posterior.gradient()
+    # Scaling σf and σn together scales A, so their slopes add up to yᵀA⁻¹y − n.
+    expected = -2 * posterior.terms.data_fit - len(x)
+    assert_allclose(gradient["sigma_f"] + gradient["sigma_n"], expected, rtol=0, atol=1e-3)
+
+
+@pytest.mark.parametrize("n", [111, 300])
+def test_a_matrix_mirrored_from_one_triangle(n):
+    x = np.random.default_rng(n).uniform(0, 10, (n, 2))
+    kernel = gp.Matern(1.5, [1, 3]) + gp.Linear().on(0)
+    expected = sk.Matern([1, 3], nu=1.5)(x) + np.outer(x[:, 0], x[:, 0])
+    assert_allclose(kernel(x), expected, rtol=1e-13)
