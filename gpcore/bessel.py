@@ -15,7 +15,7 @@ FIRST, LAST, PIECES = -20, 7, 16  # the table covers FIRST ≤ log z < LAST, in 
 
 def matern_correlation(nu: float, z: Array) -> Array:
     """ρ = 2¹⁻ᵛ zᵛ Kᵥ(z)/Γ(ν) for z ≥ 0, which falls from 1 at z = 0."""
-    if z.size > BLOCK and len(z) > 1:  # by halves, to keep the working arrays small
+    if z.size > BLOCK / 2 and len(z) > 1:  # by halves, to keep the working arrays small
         return np.concatenate([matern_correlation(nu, half) for half in np.array_split(z, 2)])
     if nu >= 20:
         return _high_order(nu, z)

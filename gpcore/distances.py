@@ -10,7 +10,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from .kernels import check_columns
-from .linalg import BLOCK, NARROW, Array
+from .linalg import BLOCK, NARROW, Array, row_blocks
 
 type Shares = Callable[[Array], list[float]]
 
@@ -77,5 +77,8 @@ def add_up(shares: list[float], total: float) -> bool:
 
 def by_columns(x: Array, x2: Array, G: Array) -> Array:
     """Σᵢⱼ Gᵢⱼ (xᵢ − x2ⱼ)² for each column in turn: slow, but nothing cancels."""
-    columns = zip(x.T[:, :, None], x2.T[:, :, None], strict=True)
-    return np.array([np.vdot(G, _squared_differences(u, v)) for u, v in columns])
+    sums = np.zeros(x.shape[1])
+    for rows in row_blocks(*G.shape):
+        columns = zip(x[rows].T[:, :, None], x2.T[:, :, None], strict=True)
+        sums += [np.vdot(G[rows], _squared_differences(u, v)) for u, v in columns]
+    return sums

@@ -70,9 +70,9 @@ def with_shares(
         return weights.dot(squares), partial(distances.shares_by_differences, squares, weights)
     if (centred := centred or Centred(x, lengthscale)).reach < FAR:
         r2 = _squared_distances(centred.a.T.copy())
-        return r2, partial(_checked, centred, r2)
-    square, shares = distances.with_shares(x, x, lengthscale)
-    return linalg.pack(square), partial(_unpacked, shares)
+    else:
+        r2 = linalg.pack(distances.squared_distances(x, x, lengthscale))
+    return r2, partial(_checked, centred, x, lengthscale, r2)
 
 
 @cache
@@ -97,11 +97,7 @@ def _squared_distances(x: Array) -> Array:
     return linalg.pack(square)
 
 
-def _checked(centred: Centred, r2: Array, G: Array) -> list:
+def _checked(centred: Centred, x: Array, lengthscale: Array, r2: Array, G: Array) -> list:
     if distances.add_up(shares := centred.shares(G), np.vdot(G, r2)):
         return shares
-    return distances.by_columns(centred.a.T, centred.a.T, linalg.unpack(G)).tolist()
-
-
-def _unpacked(shares: Shares, G: Array) -> list:
-    return shares(linalg.unpack(G))
+    return (distances.by_columns(x, x, linalg.unpack(G)) / lengthscale**2).tolist()

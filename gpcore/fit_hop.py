@@ -55,3 +55,7 @@ def hops(
         if not in_doubt:
             return
         yield space.nudged(top.theta, rng)
+    top, rivals, _ = standings()
+    if at_least and rivals:
+        swaps = [point for summit in [top, *rivals[:2]] for point in space.swapped(summit.theta)]
+        yield from sorted(swaps, key=height, reverse=True)[:at_least]

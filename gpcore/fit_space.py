@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -89,10 +90,22 @@ class Space:
 
     def without_faint_columns(self, theta: Array) -> Array:
         """θ with each column switched off whose lengthscale is well beyond its width."""
-        faint = [j for j in self.lengths if "[" in self.labels[j] and theta[j] > self.high[j]]
+        faint = self._faint_columns(theta)
         theta = theta.copy()
         theta[faint] = self.highest[faint]
         return theta
+
+    def swapped(self, theta: Array) -> Iterator[Array]:
+        """θ with a faint column and one that matters much more, each in the other's part."""
+        relative = theta - self.high
+        for j, i in product(self._faint_columns(theta), self.lengths):
+            if self.stems[i] == self.stems[j] and relative[j] - relative[i] > 1.5:
+                point = theta.copy()
+                point[[i, j]] = self.high[[i, j]] + relative[[j, i]]
+                yield point.clip(self.lowest, self.highest)
+
+    def _faint_columns(self, theta: Array) -> list[int]:
+        return [j for j in self.lengths if "[" in self.labels[j] and theta[j] > self.high[j]]
 
     def lines(self, theta: Array, balanced: bool) -> Iterator[tuple[int, Array]]:
         """Each length's or period's index, and points along the line through θ where it varies.

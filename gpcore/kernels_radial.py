@@ -175,7 +175,9 @@ class Matern(Radial):
         if nu == 1:
             return self.sigma_f**2 * 2 * k0(z)
         scale = nu * 2 ** (2 - 2 * nu) * math.gamma(1 - nu) / math.gamma(nu)
-        return self.sigma_f**2 * scale * z ** (2 * nu - 2) * matern_correlation(1 - nu, z)
+        slope = matern_correlation(1 - nu, z)
+        slope *= np.power(z, 2 * nu - 2, out=z)
+        return np.multiply(slope, self.sigma_f**2 * scale, out=slope)
 
     def unit_spectrum(self, w2: Array, d: int) -> Array:
         nu = self.nu

@@ -117,6 +117,7 @@ def test_at_least_as_high_as_scikit_learn_with_fifteen_restarts(seed):
         pytest.param(80650, id="a term of a sum that does best as a constant"),
         pytest.param(87898, id="a faint column that stands in for detail in another"),
         pytest.param(86514, id="a faint column between the sweep's end and switched off"),
+        pytest.param(87140, id="two columns that do better in each other's parts"),
     ],
 )
 def test_finds_summits_that_restarts_alone_miss(seed):

@@ -179,7 +179,9 @@ def peak_bytes(call):
         tracemalloc.stop()
 
 
-@pytest.mark.parametrize(("n", "d", "ell"), [(200, 2, 2), (600, 1, 5), (600, 2, 2), (600, 30, 5)])
+@pytest.mark.parametrize(
+    ("n", "d", "ell"), [(200, 2, 2), (200, 8, 1e-4), (600, 1, 5), (600, 2, 2), (600, 30, 5)]
+)
 def test_gradient_needs_at_most_five_matrices(n, d, ell):
     (x, y), model = data(n, d), gp.GP(SE(np.full(d, ell)), 0.1)
     assert peak_bytes(lambda: model.condition(x, y).gradient()) < 5 * 8 * n**2
@@ -187,7 +189,8 @@ def test_gradient_needs_at_most_five_matrices(n, d, ell):
 
 @pytest.mark.parametrize(("n", "d"), [(200, 2), (200, 8), (500, 2)])
 @pytest.mark.parametrize(
-    ("kind", "shape"), [(gp.Matern, 2.5), (gp.RationalQuadratic, 2), (gp.PoweredExponential, 1.5)]
+    ("kind", "shape"),
+    [(gp.Matern, 2.5), (gp.Matern, 2), (gp.RationalQuadratic, 2), (gp.PoweredExponential, 1.5)],
 )
 def test_other_kernels_need_at_most_five_matrices(kind, shape, n, d):
     (x, y), model = data(n, d), gp.GP(kind(shape, np.full(d, 2)), 0.1)
