@@ -70,7 +70,7 @@ def ratio(slower: float, quicker: float) -> str:
 
 def likelihood() -> None:
     def rows() -> Rows:
-        for n in (25, 50, 100, 150, 200, 256, 500, 1000, 2000, 4000):
+        for n in (25, 50, 100, 150, 200, 256, 500, 750, 1000, 2000, 4000):
             for d in (1, 2, 3, 8) if n < 2000 else (1, 8):
                 calls = likelihood_calls(n, d)
                 A = (SE()(data(n, d)[0]) + SIGMA_N**2 * np.eye(n)).T

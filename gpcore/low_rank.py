@@ -26,7 +26,8 @@ def inverse_triangle(K: Triangle, noise: float | Array) -> Array | None:
     """The upper triangle of (K + D)⁻¹, where D = diag(noise), in O(n²r) steps instead of O(n³)."""
     if (n := len(K.x)) < FEWEST_FOR_INVERSE or not _is_promising(K.kernel, K.x):
         return None
-    negligible = ROUNDING * K.kernel.variance(K.x).max()
+    variance = K.kernel.variance(K.x)
+    negligible = ROUNDING * variance.item(variance.argmax())
     if n * negligible >= HARMLESS * smallest(noise):
         return None
     F = linalg.pivoted_factor(K.build(), negligible, zeros_below=True)
@@ -36,7 +37,9 @@ def inverse_triangle(K: Triangle, noise: float | Array) -> Array | None:
     # (D + FFᵀ)⁻¹ = D⁻¹ − VᵀV, where V = L⁻¹FᵀD⁻¹ and LLᵀ = I + FᵀD⁻¹F.
     with linalg.one_thread():
         scaled = F.T / noise
-        L, _ = linalg.cholesky(linalg.add_to_diagonal(scaled @ F, 1.0))
+        inner = linalg.add_to_diagonal(scaled.dot(F), 1.0)
+        if (L := linalg.try_cholesky(inner, overwrite=True)) is None:
+            return None
         V = linalg.solve_lower(L, scaled)
     return linalg.add_to_diagonal(linalg.minus_gram_triangle(V), 1 / noise)
 

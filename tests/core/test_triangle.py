@@ -74,6 +74,15 @@ def test_one_matrix_product_gives_what_strips_give(sigma_n, sigma_f):
         assert_allclose(quick.gradient()[name], slope, rtol=1e-6)
 
 
+def test_one_matrix_product_on_too_many_points_to_pack():
+    rng = np.random.default_rng(0)
+    x, y, kernel = rng.random((600, 3)), rng.standard_normal(600), gp.SquaredExponential([1, 1, 2])
+    quick, usual = (gp.GP(k, 0.1).condition(x, y) for k in (kernel, kernel.on([0, 1, 2])))
+    assert isinstance(quick._K, Square)
+    for name, slope in usual.gradient().items():
+        assert_allclose(quick.gradient()[name], slope, rtol=1e-7)
+
+
 def test_gradient_keeps_its_digits_on_sorted_inputs_with_little_noise():
     """Here some quicker ways to invert by blocks are out by more than the gradient itself."""
     x, sigma_n = np.linspace(0, 10, 150), 1e-4
