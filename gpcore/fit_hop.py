@@ -27,6 +27,7 @@ def hops(
     It is in doubt if another summit or pure noise (the `baseline`) comes close to it, or if there
     are few of the n points for each parameter. Lengths are drawn afresh until as many climbs as
     there are `restarts` have reached it, and then only nudged, to find a summit just beside it.
+    Last, columns swap parts, in case one that is faint would do better than one that matters.
     The caller adds to `summits`, and to `ends` the height at which each climb ended.
     """
     if len(space.unconstrained):  # inducing points make a new summit out of every climb

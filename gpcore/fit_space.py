@@ -13,6 +13,7 @@ from .linalg import Array
 from .parameters import flatten
 
 CANDIDATES = 8  # each restart begins from the best of this many trial points
+SWAPS = 64  # pairs of columns, at most: their number grows as the square of the dimension
 MULTIPLES = (1 / 3, 1 / 2, 2, 3, 30)  # of a period that has been found, also worth a try
 FURTHER = (3, 10, 30, 1e4)  # times a length: with a huge amplitude, it matters far beyond the data
 
@@ -98,11 +99,15 @@ class Space:
     def swapped(self, theta: Array) -> Iterator[Array]:
         """θ with a faint column and one that matters much more, each in the other's part."""
         relative = theta - self.high
-        for j, i in product(self._faint_columns(theta), self.lengths):
-            if self.stems[i] == self.stems[j] and relative[j] - relative[i] > 1.5:
-                point = theta.copy()
-                point[[i, j]] = self.high[[i, j]] + relative[[j, i]]
-                yield point.clip(self.lowest, self.highest)
+        pairs = [
+            [i, j]
+            for j, i in product(self._faint_columns(theta), self.lengths)
+            if self.stems[i] == self.stems[j] and relative[j] - relative[i] > 1.5
+        ]
+        for pair in pairs[:: 1 + len(pairs) // SWAPS]:
+            point = theta.copy()
+            point[pair] = self.high[pair] + relative[pair[::-1]]
+            yield point.clip(self.lowest, self.highest)
 
     def _faint_columns(self, theta: Array) -> list[int]:
         return [j for j in self.lengths if "[" in self.labels[j] and theta[j] > self.high[j]]

@@ -14,6 +14,7 @@ import gpcore as gp
 from benchmarks.regression_optima import compare
 from gpcore import fit_progress
 from gpcore.fit import fit
+from gpcore.fit_ranges import Range
 from gpcore.fit_space import Space
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -361,3 +362,14 @@ def test_progress_only_for_a_slow_fit_that_is_watched(monkeypatch, terminal, pat
 def test_errors_name_the_cause(options, message):
     with pytest.raises(ValueError, match=message):
         gp.GP(SE()).fit(X, Y, **options)
+
+
+@pytest.mark.parametrize(("d", "fewest", "most"), [(4, 4, 4), (200, 32, 64)])
+def test_columns_are_swapped_in_a_bounded_number_of_ways(d, fewest, most):
+    widths, reach = np.arange(1.0, d + 1), np.resize([0.1, 100.0], d)
+    ranges = [Range(1e-3 * w, 0.1 * w, w, 1e5 * w, sweep=(w,)) for w in widths]
+    space = Space({"lengthscale": widths}, np.ones(d, bool), ranges, np.zeros(0))
+    swaps = np.exp(list(space.swapped(np.log(reach * widths)))) / widths
+    assert fewest <= len(swaps) <= most
+    assert (np.count_nonzero(~np.isclose(swaps, reach), axis=1) == 2).all()
+    assert np.allclose(np.sort(swaps), np.sort(reach))
