@@ -30,7 +30,7 @@ class Centred:
         a /= lengthscale[:, None]
         self.a, self.squares = a, np.square(rows[1:])
         np.add.reduce(self.squares[:-1], out=norms)
-        self.reach = math.sqrt(norms[norms.argmax()])
+        self.reach = math.sqrt(linalg.largest(norms))
 
     def distances(self, times: float = 1.0) -> Array:
         """A multiple of r², packed. Rounding may give the smallest entries the wrong sign."""

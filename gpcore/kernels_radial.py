@@ -11,7 +11,7 @@ from .bessel import matern_correlation
 from .distances import Shares, squared_distances, with_shares
 from .inputs import as_positive
 from .kernels import Contraction, Kernel, check_columns
-from .linalg import Array
+from .linalg import Array, smallest
 
 
 class Radial(Kernel):
@@ -290,7 +290,7 @@ class PoweredExponential(Radial):
 
 def exp(exponent: Array) -> Array:
     """np.exp, which may overwrite its argument, skipping the slow results below 1e-304."""
-    if exponent.size < 4000 or exponent.item(exponent.argmin()) > -700:
+    if exponent.size < 4000 or smallest(exponent) > -700:
         return np.exp(exponent, out=exponent)
     visible = ~(exponent <= -700)  # so that a NaN is passed on
     if np.count_nonzero(visible) < visible.size / 2:

@@ -43,6 +43,16 @@ def triangle_blocks(n: int) -> Iterator[tuple[slice, slice]]:
         start = stop
 
 
+def smallest(values: float | Array) -> float:
+    """The least of some numbers, a few microseconds sooner than ``min`` gives it."""
+    return values if isinstance(values, float) else values.item(values.argmin())
+
+
+def largest(values: Array) -> float:
+    """The greatest, in the same way."""
+    return values.item(values.argmax())
+
+
 def pack(A: Array) -> Array:
     """The upper triangle of a square array, row after row, in one flat array."""
     return lapack.dtrttp(A.T, "L")[0]

@@ -13,8 +13,8 @@ from . import linalg
 from .gaussian import Conditioning
 from .kernels import Kernel
 from .kernels_radial import SquaredExponential
-from .linalg import Array
-from .triangle import Triangle, smallest
+from .linalg import Array, largest, smallest
+from .triangle import Triangle
 
 # With fewer points than these, the usual way is as quick. The rank grows with the dimension.
 FEWEST_FOR_INVERSE, FEWEST_FOR_TRIAL, FEWEST_FOR_FACTOR = 130, {1: 220, 2: 400}, 400
@@ -26,8 +26,7 @@ def inverse_triangle(K: Triangle, noise: float | Array) -> Array | None:
     """The upper triangle of (K + D)⁻¹, where D = diag(noise), in O(n²r) steps instead of O(n³)."""
     if (n := len(K.x)) < FEWEST_FOR_INVERSE or not _is_promising(K.kernel, K.x):
         return None
-    variance = K.kernel.variance(K.x)
-    negligible = ROUNDING * variance.item(variance.argmax())
+    negligible = ROUNDING * largest(K.kernel.variance(K.x))
     if n * negligible >= HARMLESS * smallest(noise):
         return None
     F = linalg.pivoted_factor(K.build(), negligible, zeros_below=True)
@@ -71,7 +70,7 @@ def _is_promising(kernel: Kernel, x: Array) -> bool:
     """Whether K seems to have low rank, by a rule of thumb or a trial on some of the points."""
     n, d = x.shape
     if d == 1 and type(kernel) is SquaredExponential:
-        width = (x.item(x.argmax()) - x.item(x.argmin())) / kernel.lengthscale
+        width = (largest(x) - smallest(x)) / kernel.lengthscale
         if 2.5 * width + 8 < n / 4:  # the rank on an interval, with the width in lengthscales
             return True
     if n < FEWEST_FOR_TRIAL.get(d, math.inf) or not kernel._is_trusted():

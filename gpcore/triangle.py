@@ -7,7 +7,7 @@ from .distances import Shares
 from .distances_packed import MOST_POINTS, NEAR, Centred, with_shares
 from .kernels import Contraction, Kernel
 from .kernels_radial import Radial, SquaredExponential
-from .linalg import Array
+from .linalg import Array, smallest
 from .threads import THREADED_FROM
 
 PRODUCTS_FROM = 64_000  # dn²: beyond that, distances come more quickly from a matrix product
@@ -21,25 +21,21 @@ def triangle(kernel: Kernel, x: Array, sigma_n: float | Array) -> Triangle:
 
     The caller limits BLAS with ``linalg.threads_for(len(x))``, here and when using the result.
     """
-    if not (isinstance(kernel, Radial) and kernel.built_in and 0 < len(x) < THREADED_FROM):
+    most = THREADED_FROM - 1 if isinstance(kernel, SquaredExponential) else MOST_POINTS
+    if not (isinstance(kernel, Radial) and kernel.built_in and 0 < len(x) <= most):
         return Strips(kernel, x)
     lengthscale, sigma_f = vars(kernel)["lengthscale"], vars(kernel)["sigma_f"]
     is_quicker = not isinstance(lengthscale, float) and x.size * len(x) > PRODUCTS_FROM
     # With a smooth kernel and enough noise, an error of 1e-14 in r² is harmless.
     by_products = is_quicker and kernel._is_smooth() and smallest(sigma_n) > 1e-3 * sigma_f
     centred = Centred(x, lengthscale) if by_products else None
-    if centred and centred.reach < NEAR and isinstance(kernel, SquaredExponential):
-        return Square(kernel, x, centred)
+    if centred and centred.reach < NEAR:
+        if isinstance(kernel, SquaredExponential):
+            return Square(kernel, x, centred)
+        return Packed(kernel, x, np.abs(centred.distances()), centred.shares)
     if len(x) > MOST_POINTS:
         return Strips(kernel, x)
-    if centred and centred.reach < NEAR:
-        return Packed(kernel, x, np.abs(centred.distances()), centred.shares)
     return Packed(kernel, x, *with_shares(x, lengthscale, centred))
-
-
-def smallest(noise: float | Array) -> float:
-    """The least noise at any point."""
-    return noise if isinstance(noise, float) else noise.min()
 
 
 class Packed:
