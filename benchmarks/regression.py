@@ -13,6 +13,7 @@ import warnings
 from collections.abc import Callable, Iterator
 from functools import partial
 from importlib.metadata import version
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -120,18 +121,18 @@ def kernels() -> None:
 
 def prediction() -> None:
     def rows() -> Rows:
-        sizes = [(20, 160, 0), (200, 1000, 0), (1000, 4000, 0), (20, 160, 5), (200, 1000, 5)]
-        for n, m, draws in sizes:
-            t, answers = run(prediction_calls(n, m, draws))
+        sizes = [(20, 160), (200, 1000), (1000, 4000)]
+        for draws, d, (n, m) in [*product([0], [1, 3], sizes), *product([5], [1, 3], sizes[:2])]:
+            t, answers = run(prediction_calls(n, m, draws, d), rounds=5)
             if draws:  # draws differ, but none may have failed
                 assert all(np.isfinite(answer).all() for answer in answers.values())
             else:
                 check_agreement(answers)
             task = f"{draws} draws" if draws else "Mean and variance"
             lead = ratio(min(t[name] for name in PEERS), t["gpcore"])
-            yield [task, n, m, *map(milliseconds, t.values()), lead]
+            yield [task, n, d, m, *map(milliseconds, t.values()), lead]
 
-    header = ["Task", "n", "New points", "gpcore", *PEERS, "Lead on fastest"]
+    header = ["Task", "n", "d", "New points", "gpcore", *PEERS, "Lead on fastest"]
     print_table("Conditioning, then predicting or sampling (ms)", header, rows())
 
 

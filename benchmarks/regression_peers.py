@@ -90,18 +90,20 @@ def likelihood_calls(n: int, d: int) -> Calls:
     }
 
 
-def prediction_calls(n: int, m: int, draws: int) -> Calls:
+def prediction_calls(n: int, m: int, draws: int, d: int = 1) -> Calls:
     """Condition on n points, then give the mean and variance of f at m points, or draw from f."""
-    x, y, ell = data(n, 1)
-    x_new = np.linspace(0, 10, m)[:, None]
+    x, y, ell = data(n, d)
+    x_new = data(m, d)[0] if d > 1 else np.linspace(0, 10, m)[:, None]
+    lengthscale = ell if d > 1 else float(ell[0])
     theta = np.log([*ell, SIGMA_F, SIGMA_N])
 
     def with_gpcore() -> Any:
-        f = gp.GP(gp.SquaredExponential(1.0, SIGMA_F), SIGMA_N).condition(x, y).predict(x_new)
+        model = gp.GP(gp.SquaredExponential(lengthscale, SIGMA_F), SIGMA_N)
+        f = model.condition(x, y).predict(x_new)
         return f.sample(draws, rng=0) if draws else (f.mean, f.var)
 
     def with_sklearn() -> Any:
-        kernel = SIGMA_F**2 * sk.RBF(1.0)
+        kernel = SIGMA_F**2 * sk.RBF(lengthscale)
         model = GaussianProcessRegressor(kernel, alpha=SIGMA_N**2, optimizer=None).fit(x, y)
         if draws:
             return model.sample_y(x_new, draws)

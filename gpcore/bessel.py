@@ -2,7 +2,6 @@
 
 import math
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 from numpy.polynomial import Polynomial, chebyshev, polynomial
@@ -53,16 +52,19 @@ def _table(nu: float) -> Array:
 
 def _high_order(nu: float, z: Array) -> Array:
     """Debye's expansion of Kᵥ for large ν, divided by its own limit at z = 0."""
-    t2 = (z / nu) ** 2
-    s = np.sqrt(1 + t2)
-    excess = t2 / (1 + s)  # s − 1, without cancellation
+    excess = (z / nu) ** 2
+    s = np.sqrt(1 + excess)
+    excess /= 1 + s  # now s − 1, without cancellation
+    rho = np.exp(nu * (np.log1p(excess / 2) - excess)) / np.sqrt(s)
+    del excess
     series = _debye_series(nu)
-    return np.exp(nu * (np.log1p(excess / 2) - excess)) / np.sqrt(s) * series(1 / s) / series(1.0)
+    return rho * np.polyval(series, np.reciprocal(s, out=s)) / np.polyval(series, 1.0)
 
 
 @lru_cache(maxsize=64)
-def _debye_series(nu: float) -> Any:
+def _debye_series(nu: float) -> Array:
+    """The coefficients, highest power first, of the expansion's polynomial in 1/s."""
     p, u = Polynomial([0, 1]), [Polynomial([1])]
     for _ in range(11):
         u.append(p**2 * (1 - p**2) * u[-1].deriv() / 2 + ((1 - 5 * p**2) * u[-1]).integ() / 8)
-    return sum(term * (-1 / nu) ** k for k, term in enumerate(u))
+    return sum((term * (-1 / nu) ** k for k, term in enumerate(u)), Polynomial([0])).coef[::-1]

@@ -12,7 +12,7 @@ from .kernels import check_columns
 from .linalg import Array
 
 MOST_POINTS = 512  # beyond that, a whole triangle does not stay in cache
-KEEP = 48_000  # the most differences that are kept, over all columns
+KEEP = 36_000  # the most differences that are kept, over all columns
 # Distances from the inputs' centre, in lengthscales. Within NEAR, a matrix product gives r² to
 # about 1e-14. Within FAR, scaling the inputs before subtracting them gives r to about 1e-13.
 NEAR, FAR = 5.0, 300.0

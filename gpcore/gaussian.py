@@ -49,13 +49,18 @@ class Conditioning:
 
     def cov(self, prior_cov: Array, cross: Array) -> Array:
         """The conditional covariance, from Σ₁₁ of shape (m, m) and Σ₁₂ of shape (m, n)."""
-        explained = linalg.gram(linalg.solve_lower(self.L, cross.T))
+        explained = linalg.gram(self.whiten(cross))
         return np.subtract(prior_cov, explained, out=explained)
 
     def var(self, prior_var: Array, cross: Array) -> Array:
         """The diagonal of `cov`, from the diagonal of Σ₁₁."""
-        V = linalg.solve_lower(self.L, cross.T)
+        V = self.whiten(cross)
         return prior_var - np.einsum("ij,ij->j", V, V)
+
+    def whiten(self, cross: Array) -> Array:
+        """V = L⁻¹Σ₂₁, of shape (n, m), from Σ₁₂."""
+        with linalg.threads_for_product((len(self.L) * cross.size) ** (1 / 3)):
+            return linalg.solve_lower(self.L, cross.T)
 
 
 class Gaussian(Immutable):

@@ -10,8 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import blas, eigh, lapack, svd
 
+from .threads import SHARED_FROM, THREADED_FROM
 from .threads import one_thread as one_thread
 from .threads import threads_for as threads_for
+from .threads import threads_for_product as threads_for_product
 
 type Array = NDArray[np.float64]
 
@@ -20,7 +22,6 @@ JITTERS = (1e-12, 1e-11, 1e-10, 1e-9, 1e-8)  # relative to the mean of the diago
 BLOCK = 16_000  # the number of entries worked on at once: few enough to stay in cache
 NARROW = 110  # columns: a matrix this narrow is not worth cutting into strips
 _BELOW, _IDENTITY = np.tri(64, k=-1, dtype=bool), np.eye(64, order="F")
-_BY_HALVES_BELOW = 1000  # the order up to which inverting by halves beats LAPACK's own way
 
 # Until it has freed a large block, glibc hands each matrix's memory back to the system, and the
 # next matrix pays to get it again: a third of a fit's time. These 32 MB are never touched.
@@ -180,7 +181,14 @@ def inverse_triangle(L: Array) -> Array:
     if len(L) == 0:
         return np.zeros((0, 0))
     with threads_for(len(L)):
-        return lapack.dlauum(_invert_lower(L), lower=True, overwrite_c=True)[0].T  # L⁻ᵀL⁻¹
+        if not 2 * SHARED_FROM <= len(L) < THREADED_FROM:
+            return _triangle_gram(_invert_lower(L)).T  # L⁻ᵀL⁻¹
+        top, corner, bottom = _inverse_blocks(L)  # the same, in steps that two threads can share
+        top = _triangle_gram(top)
+        with threads_for_product(len(corner)):
+            top = blas.dsyrk(1.0, corner, 1.0, top, trans=True, lower=True, overwrite_c=True)
+            corner = blas.dtrmm(1.0, bottom, corner, lower=True, trans_a=True, overwrite_b=True)
+        return _from_blocks(top, corner, _triangle_gram(bottom)).T
 
 
 def inverse_diagonal(L: Array) -> Array:
@@ -196,15 +204,30 @@ def _invert_lower(L: Array) -> Array:
     """L⁻¹."""
     if (n := len(L)) <= len(_IDENTITY):
         return blas.dtrsm(1.0, L, _IDENTITY[:n, :n], side=1, lower=True, trans_a=True).T
-    if n >= _BY_HALVES_BELOW:
+    if n >= THREADED_FROM:  # on one thread, LAPACK's own way is the slower
         return lapack.dtrtri(L, lower=True)[0]
-    h = n // 16 * 8
+    return _from_blocks(*_inverse_blocks(L))
+
+
+def _inverse_blocks(L: Array) -> tuple[Array, Array, Array]:
+    """The top left, bottom left and bottom right quarters of L⁻¹."""
+    h = len(L) // 16 * 8
     top, bottom = _invert_lower(L[:h, :h]), _invert_lower(L[h:, h:])
-    corner = blas.dtrmm(1.0, top, L[h:, :h], side=1, lower=True)
-    corner = blas.dtrmm(-1.0, bottom, corner, lower=True, overwrite_b=True)
+    with threads_for_product(len(bottom)):
+        corner = blas.dtrmm(1.0, top, L[h:, :h], side=1, lower=True)
+        return top, blas.dtrmm(-1.0, bottom, corner, lower=True, overwrite_b=True), bottom
+
+
+def _from_blocks(top: Array, corner: Array, bottom: Array) -> Array:
+    h, n = len(top), len(top) + len(bottom)
     X = np.empty((n, n), order="F")
     X[:h, :h], X[h:, :h], X[:h, h:], X[h:, h:] = top, corner, 0.0, bottom
     return X
+
+
+def _triangle_gram(X: Array) -> Array:
+    """The lower triangle of XᵀX, written over the lower triangular X."""
+    return lapack.dlauum(X, lower=True, overwrite_c=True)[0]
 
 
 def times_triangle(B: Array, triangle: Array) -> Array:

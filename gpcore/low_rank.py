@@ -14,6 +14,7 @@ from .gaussian import Conditioning
 from .kernels import Kernel
 from .kernels_radial import SquaredExponential
 from .linalg import Array, largest, smallest
+from .threads import THREADED_FROM
 from .triangle import Triangle
 
 # With fewer points than these, the usual way is as quick. The rank grows with the dimension.
@@ -24,7 +25,9 @@ HARMLESS = 1e-6  # the most that all of it may add up to, as a share of the leas
 
 def inverse_triangle(K: Triangle, noise: float | Array) -> Array | None:
     """The upper triangle of (K + D)⁻¹, where D = diag(noise), in O(n²r) steps instead of O(n³)."""
-    if (n := len(K.x)) < FEWEST_FOR_INVERSE or not _is_promising(K.kernel, K.x):
+    if (n := len(K.x)) < FEWEST_FOR_INVERSE:
+        return None
+    if not _is_promising(K.kernel, K.x, 4 if n < THREADED_FROM else 7):  # threads aid the usual way
         return None
     negligible = ROUNDING * largest(K.kernel.variance(K.x))
     if n * negligible >= HARMLESS * smallest(noise):
@@ -47,10 +50,10 @@ def posterior_factor(
     kernel: Kernel, x: Array, given: Conditioning, cross: Callable[[], Array]
 ) -> Array | None:
     """`linalg.factor` of the posterior covariance at x, building only the r columns it needs."""
-    if len(x) < FEWEST_FOR_FACTOR or not _is_promising(kernel, x):
+    if len(x) < FEWEST_FOR_FACTOR or not _is_promising(kernel, x, 4):
         return None
     m, prior = len(x), kernel.variance(x)
-    V = linalg.solve_lower(given.L, cross().T)
+    V = given.whiten(cross())
     left, tilt = prior - np.einsum("ij,ij->j", V, V), linalg.tilt(m) ** 2
     negligible = linalg.EPSILON * max(m * left.max(), 4 * prior.max())
     rows = np.empty((m // 4, m))  # of Fᵀ
@@ -66,15 +69,15 @@ def posterior_factor(
     return None
 
 
-def _is_promising(kernel: Kernel, x: Array) -> bool:
-    """Whether K seems to have low rank, by a rule of thumb or a trial on some of the points."""
+def _is_promising(kernel: Kernel, x: Array, parts: int) -> bool:
+    """Whether K's rank seems below n/parts, by a rule of thumb or a trial on some of the points."""
     n, d = x.shape
     if d == 1 and type(kernel) is SquaredExponential:
         width = (largest(x) - smallest(x)) / kernel.lengthscale
-        if 2.5 * width + 8 < n / 4:  # the rank on an interval, with the width in lengthscales
+        if 2.5 * width + 8 < n / parts:  # the rank on an interval that many lengthscales wide
             return True
     if n < FEWEST_FOR_TRIAL.get(d, math.inf) or not kernel._is_trusted():
         return False
-    sample = x[:: max(5, n // 400)]
+    sample = x[:: max(parts + 1, n // 400)]
     K = kernel.covariance(sample, sample)
     return linalg.pivoted_factor(K, ROUNDING * K.diagonal().max()).shape[1] < 0.9 * len(sample)

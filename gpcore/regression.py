@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import inputs, linalg, low_rank
+from . import inputs, interpolation, linalg, low_rank
 from .fit import RESTARTS, Optimum, fit
 from .fit_ranges import noise_range
 from .gaussian import Conditioning, Gaussian
@@ -216,36 +216,41 @@ class Posterior(Immutable):
         """
         x = self.x if x_new is self.x else self._columns.read(x_new)
         k, mean = (self.kernel, self.mean) if part is None else (component(self.kernel, part), 0.0)
-        given, n, m = self._given, len(self.x), len(x)
-        batches = list(linalg.row_blocks(m, n, entries=BATCH))
+        given, n = self._given, len(self.x)
+        points, fill_in = interpolation.stand_ins(k, x, n, self.sigma_n)  # usually x itself
+        batches = list(linalg.row_blocks(len(points), n, entries=BATCH))
 
         def K_star(rows: slice) -> Array:
-            return k.matrix(self.x, x[rows]).T if whole is None else whole
+            return k.matrix(self.x, points[rows]).T if kept is None else kept
+
+        def whole_K_star() -> Array:
+            return K_star(slice(None)) if points is x else k.matrix(self.x, x).T
 
         def var() -> Array:  # k** − k*ᵀA⁻¹k*, equation 2.26
-            prior = k.variance(x)
-            var = np.empty(m)
+            prior = k.variance(points)
+            var = np.empty(len(points))
             for rows in batches:
                 var[rows] = given.var(prior[rows], K_star(rows))
             if not (var >= -1e-8 * prior).all():  # raise if the kernel is to blame, not rounding
-                points = np.vstack([self.x.reshape(n, x.shape[1]), x[np.argmin(var)]])
-                linalg.cholesky(k.matrix(points, points))
-            return var
+                suspects = np.vstack([self.x.reshape(n, x.shape[1]), points[np.argmin(var)]])
+                linalg.cholesky(k.matrix(suspects, suspects))
+            return var if points is x else np.minimum(fill_in(var), prior[0])
 
         def cov() -> Array:  # K** − K*ᵀA⁻¹K*, equation 2.24
             prior = k.matrix(x, x)
             if not k._is_trusted():
                 linalg.cholesky(prior)  # raises if a user's own kernel is not valid
-            return given.cov(prior, K_star(slice(None)))
+            return given.cov(prior, whole_K_star())
 
         def thin_factor() -> Array | None:
-            return low_rank.posterior_factor(k, x, given, lambda: K_star(slice(None)))
+            return low_rank.posterior_factor(k, x, given, whole_K_star)
 
-        mu = inputs.mean_at(mean, x)
+        shift = np.zeros(len(points))
         with linalg.one_thread():
-            whole = k.matrix(self.x, x).T if len(batches) <= 1 else None  # kept, if it is small
+            kept = k.matrix(self.x, points).T if len(batches) <= 1 else None  # if it is small
             for rows in batches:
-                mu[rows] = given.mean(mu[rows], K_star(rows))  # m(x*) + k*ᵀα, equation 2.25
+                shift[rows] = given.mean(shift[rows], K_star(rows))
+        mu = inputs.mean_at(mean, x) + fill_in(shift)  # m(x*) + k*ᵀα, equation 2.25
         if not np.isfinite(mu).all():
             raise ValueError("The kernel gave NaN or infinity at x_new: check its formula.")
         return Gaussian.lazy(mu, var, cov, thin_factor)

@@ -124,6 +124,26 @@ def test_one_thread_nests_and_restores():
         assert counts() == before
 
 
+@pytest.mark.parametrize("allowed", [1, 2])
+def test_a_product_borrows_a_second_thread_only_if_the_user_allows_one(allowed):
+    with threadpool_limits(allowed):
+        before = counts()
+        with linalg.one_thread():
+            with pytest.raises(KeyError), linalg.threads_for_product(500):
+                assert counts() == before
+                raise KeyError
+            assert counts() == {1}
+        assert counts() == before
+
+
+@pytest.mark.parametrize("n", [599, 600, 777, 1000])
+def test_each_way_of_inverting_a_large_matrix(n):
+    A = np.cov(np.random.default_rng(n).normal(size=(n, 2 * n)))
+    with threadpool_limits(2):
+        inverse = linalg.inverse_triangle(linalg.cholesky(A)[0])
+    assert_allclose(inverse, np.triu(np.linalg.inv(A)), atol=1e-11)
+
+
 def test_one_thread_restores_when_another_python_thread_leaves_last():
     entered, may_leave = threading.Event(), threading.Event()
 

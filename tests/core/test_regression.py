@@ -197,6 +197,19 @@ def test_other_kernels_need_at_most_five_matrices(kind, shape, n, d):
     assert peak_bytes(lambda: model.condition(x, y).gradient()) < 5 * 8 * n**2
 
 
+@pytest.mark.parametrize(("d", "ell"), [(2, 2), (2, 0.1), (40, 9)])
+@pytest.mark.parametrize("nu", [0.8, 2, 30])
+def test_a_matern_of_any_order_needs_at_most_five_matrices(nu, d, ell):
+    (x, y), model = data(200, d), gp.GP(gp.Matern(nu, np.full(d, ell)), 0.1)
+    model.condition(x, y).gradient()  # fills the tables that every later call shares
+    assert peak_bytes(lambda: model.condition(x, y).gradient()) < 5 * 8 * 200**2
+
+
+def test_many_variances_in_bounded_memory_without_interpolation():
+    posterior = gp.GP(gp.Matern(), 0.1).condition(*data(100, 1))
+    assert peak_bytes(lambda: posterior.predict(np.linspace(-3, 3, 200_000)).var) < 80e6
+
+
 def test_many_variances_in_bounded_memory():
     posterior, x_new = gp.GP(SE(), 0.1).condition(*data(100, 1)), np.linspace(-3, 3, 200_000)
     assert peak_bytes(lambda: posterior.predict_observations(x_new).var) < 80e6
