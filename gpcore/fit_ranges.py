@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial.distance import pdist
 
-from . import linalg
+from .fit_periodogram import frequency_beyond, strongest_frequencies
 from .kernels import Kernel
 from .kernels_combined import Constant, Product, Sum, Transformed
 from .kernels_nonstationary import Linear
@@ -213,23 +213,21 @@ def _periods(x: Array, y: Array | None, given: float, lengths: Range) -> Range:
     if y is None or x.shape[1] > 1 or len(np.unique(x)) < 6:
         return search
     t = (x[:, 0] - x.min()) / np.ptp(x)
-    wiggle = y - np.polynomial.Polynomial.fit(t, y, 2)(t)
-    gap = np.median(np.diff(np.unique(t)))
-    cycles = np.arange(1, min(0.5 / gap, 2e7 / len(t)), 0.125)
-    power = np.zeros(len(cycles))
-    for rows in linalg.row_blocks(len(cycles), len(t)):
-        power[rows] = np.abs(np.exp(2j * np.pi * np.outer(cycles[rows], t)) @ wiggle)
-    peaks = 1 + np.flatnonzero((power[1:-1] > power[:-2]) & (power[1:-1] >= power[2:]))
-    best = np.ptp(x) / cycles[peaks[np.argsort(-power[peaks])[:4]]]
+    peaks, nyquist = strongest_frequencies(t, y)
+    best = np.ptp(x) / peaks
     if len(best) == 0:
         return search
     guesses = [best[0], *best, 2 * best[0], 3 * best[0]]  # the strongest peak may be a harmonic
     guesses.append(2 * span)  # or the data may not repeat at all
     if search.low <= given <= span:
         guesses.append(given)
-    few, many = np.geomspace(0.5, min(12, cycles[-1]), 64), np.linspace(0.5, cycles[-1], 96)
-    sweep = tuple(span / np.union1d(few, many))
-    return search._replace(guesses=tuple(guesses), step=min(1.0, best[0] / span), sweep=sweep)
+    few, many = np.geomspace(0.5, min(12, nyquist), 64), np.linspace(0.5, nyquist, 96)
+    sweep, step = (span / np.union1d(few, many)).tolist(), min(1.0, best[0] / span)
+    if cycles := frequency_beyond(t, y, nyquist):
+        guesses.append(span / cycles)
+        sweep.append(span / cycles)
+        step = 1 / cycles
+    return search._replace(guesses=tuple(guesses), step=step, sweep=tuple(sweep))
 
 
 def _size(kernel: Kernel, x: Array) -> float:
