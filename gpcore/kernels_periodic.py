@@ -9,6 +9,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from .kernels import Contraction, Kernel, check_columns
+from .kernels_radial import exp
 from .linalg import Array
 from .objects import read_only
 
@@ -53,7 +54,7 @@ class Periodic(Kernel):
         a, b = self._on_circle(x), self._on_circle(x2)
         K = cdist(a, b, "sqeuclidean")
         K *= -0.5
-        np.exp(K, out=K)
+        K = exp(K)
         K *= self.sigma_f**2
         return K, partial(self._contract, x, x2, a, b, K)
 

@@ -19,6 +19,7 @@ type Array = NDArray[np.float64]
 
 EPSILON = float(np.finfo(float).eps)
 JITTERS = (1e-12, 1e-11, 1e-10, 1e-9, 1e-8)  # relative to the mean of the diagonal
+FLOOR = 1e-100  # relative to the least variance: see `lifted`
 BLOCK = 16_000  # the number of entries worked on at once: few enough to stay in cache
 NARROW = 110  # columns: a matrix this narrow is not worth cutting into strips
 _BELOW, _IDENTITY = np.tri(64, k=-1, dtype=bool), np.eye(64, order="F")
@@ -70,6 +71,15 @@ def _clear_below(A: Array) -> None:
         A[rows, : rows.start] = 0.0
         corner = A[rows, rows]
         np.copyto(corner, 0.0, where=_BELOW[: len(corner), : len(corner)])
+
+
+def lifted(K: Array, out: Array | None = None) -> Array:
+    """Covariances, each raised by far less than the rounding error in the variances.
+
+    Factors made from covariances near 0 decay into subnormal numbers, on which some processors
+    are ten times slower. K may be a strip of rows that starts on the diagonal.
+    """
+    return np.add(K, FLOOR * smallest(np.diagonal(K)) if len(K) else 0.0, out=out)
 
 
 def try_cholesky(A: Array, *, overwrite: bool = False, zeros_below: bool = False) -> Array | None:
@@ -256,7 +266,7 @@ def gram(V: Array) -> Array:
 
 def factor(cov: Array) -> Array:
     """A matrix F of shape (d, rank) with FFᵀ = cov, which may be singular. No jitter is added."""
-    if (L := try_cholesky(cov)) is not None:
+    if (L := try_cholesky(lifted(cov), overwrite=True)) is not None:
         return L
     scale = tilt(len(cov))
     tilted = cov * scale

@@ -31,7 +31,8 @@ class Sites:
         self.tau = np.maximum(tau, LEAST_PRECISION)
         self.targets = nu / self.tau
         self.rounding = linalg.EPSILON * float(self.tau.dot(K.diagonal()))
-        L = linalg.try_cholesky(linalg.add_to_diagonal(K.copy(), 1 / self.tau), overwrite=True)
+        A = linalg.add_to_diagonal(linalg.lifted(K), 1 / self.tau)
+        L = linalg.try_cholesky(A, overwrite=True)
         if L is None or self.rounding > MOST_ROUNDING:
             raise FloatingPointError("K is so large that the sites are lost in its rounding error.")
         self.L, self.alpha = L, linalg.solve(L, self.targets)

@@ -209,7 +209,7 @@ class SparsePosterior(Immutable):
         self.inducing = z = model._inducing_for(x, columns)
         self._residual = inputs.residual(model.mean, x, y)
 
-        Kuu = self.kernel.matrix(z, z)
+        Kuu = linalg.lifted(self.kernel.matrix(z, z))
         jitter = JITTER * Kuu.diagonal()
         self._L, extra = linalg.cholesky(linalg.add_to_diagonal(Kuu, jitter))
         self.jitter = float(jitter.max()) + extra

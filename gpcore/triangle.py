@@ -47,7 +47,7 @@ class Packed:
 
     def build(self) -> Array:
         """A new n × n array, with K in its upper triangle and zeros below."""
-        return linalg.unpack(self.entries)
+        return linalg.unpack(self.entries + linalg.FLOOR * self.entries.item(0))  # as in `lifted`
 
     def arrange(self, W: Array) -> Array:
         """An n × n array that is zero below its diagonal, in the form that `trace` takes."""
@@ -91,7 +91,8 @@ class Strips:
             if n <= KEEP_WORK_UP_TO and not self.kept:
                 self.kept = [kernel.linearise(x[i], x[j]) for i, j in self.strips]
             for s, (i, j) in enumerate(self.strips):
-                K[i, j] = self.kept[s][0] if self.kept else kernel._block(x[i], x[j])
+                block = self.kept[s][0] if self.kept else kernel._block(x[i], x[j])
+                linalg.lifted(block, out=K[i, j])
         if n > 1 and not kernel._is_trusted():
             corner = K[:8, :8]  # this lies within the first strip, so both halves were computed
             if np.abs(corner - corner.T).max() > 1e-6 * np.abs(corner).max():

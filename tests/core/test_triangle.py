@@ -17,7 +17,7 @@ PAIRS = {
 }
 
 
-@pytest.mark.parametrize("n", [1, 2, 64, 65, 110, 111, 128, 219, 220, 512, 513])
+@pytest.mark.parametrize("n", [1, 2, 64, 65, 110, 111, 128, 189, 190, 219, 220, 512, 513])
 @pytest.mark.parametrize("in_a_sum", [False, True], ids=["alone", "in a sum"])
 @pytest.mark.parametrize("name", PAIRS)
 def test_likelihood_and_gradient_beside_scikit_learn(name, in_a_sum, n):
@@ -99,3 +99,18 @@ def test_a_matrix_mirrored_from_one_triangle(n):
     kernel = gp.Matern(1.5, [1, 3]) + gp.Linear().on(0)
     expected = sk.Matern([1, 3], nu=1.5)(x) + np.outer(x[:, 0], x[:, 0])
     assert_allclose(kernel(x), expected, rtol=1e-13)
+
+
+@pytest.mark.parametrize("n", [200, 600])
+@pytest.mark.parametrize("sigma_f", [1e-9, 1.0, 1e9])
+def test_a_short_lengthscale_leaves_no_subnormal_numbers_in_the_factor(n, sigma_f):
+    x, kernel = np.random.default_rng(n).uniform(0, 10, n), gp.Matern(1.5, 0.01, sigma_f)
+    L = gp.GP(kernel, 0.2 * sigma_f).condition(x, sigma_f * x).L
+    plain = np.linalg.cholesky(kernel(x) + (0.2 * sigma_f) ** 2 * np.eye(n))
+    assert_allclose(L, plain, rtol=0, atol=1e-13 * sigma_f)
+
+    def subnormals(A):
+        return np.count_nonzero((A != 0) & (np.abs(A) < np.finfo(float).smallest_normal))
+
+    assert subnormals(plain) > 0
+    assert subnormals(L) == 0
