@@ -156,6 +156,8 @@ def fit(
         for progress.start, group in enumerate(groups, start=1):
             climb_from(max(group, key=height) if len(group) > 1 else group[0])
         if restarts and summits:
+            for start in space.likely():
+                climb_from(start)
             balance = None
             if exact and y is not None and not (priors or bounds):
                 balance = Balance.of(kernel, x, y, spread, space)

@@ -6,7 +6,7 @@ lazy from scipy.signal import lombscargle  # slow to import
 from .linalg import Array, row_blocks
 
 SPACING = 0.125  # between the frequencies that are tried
-FALSE_ALARM = 0.01  # the chance that noise is taken for a frequency beyond Nyquist's
+FALSE_ALARM = 0.01  # the chance that noise is taken for a clear frequency
 
 
 def strongest_frequencies(t: Array, y: Array) -> tuple[Array, float]:
@@ -21,16 +21,19 @@ def strongest_frequencies(t: Array, y: Array) -> tuple[Array, float]:
     return cycles[peaks[np.argsort(-power[peaks])[:4]]], cycles.max(initial=1)
 
 
-def frequency_beyond(t: Array, y: Array, nyquist: float) -> float | None:
-    """A higher frequency, which uneven gaps can reveal, if it is the strongest and beyond doubt.
+def clear_frequency(t: Array, y: Array, nyquist: float) -> float | None:
+    """The frequency of the best sinusoid, if noise could hardly have fitted one as well.
 
-    There are so many higher frequencies that one of them will fit a few noisy points well.
+    This finds what `strongest_frequencies` cannot: one or two cycles, which it takes for a trend,
+    and a frequency beyond Nyquist's, which uneven gaps can reveal.
     """
+    if np.ptp(y) == 0:
+        return None
     gaps = np.diff(np.unique(t))
     furthest = min(0.5 / np.quantile(gaps, 0.1), 20 * nyquist, 1e5 / len(t))
-    if furthest < 1.5 * nyquist or np.ptp(y) == 0:  # the gaps are nearly even, or very many
-        return None
-    cycles = np.arange(SPACING, furthest, SPACING)
+    if furthest < 1.5 * nyquist:  # the gaps are nearly even, or very many
+        furthest = min(nyquist, 4)
+    cycles = np.arange(0.5, furthest, SPACING)
     angular, scaled = 2 * np.pi * cycles, (y - y.mean()) / np.ptp(y)
     explained = np.hstack(
         [
@@ -40,4 +43,4 @@ def frequency_beyond(t: Array, y: Array, nyquist: float) -> float | None:
     )
     top = explained.argmax()
     false_alarm = len(cycles) * max(0.0, 1 - explained[top]) ** (len(gaps) / 2 - 1)
-    return float(cycles[top]) if cycles[top] > nyquist and false_alarm < FALSE_ALARM else None
+    return float(cycles[top]) if top > 0 and false_alarm < FALSE_ALARM else None

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial.distance import pdist
 
-from .fit_periodogram import frequency_beyond, strongest_frequencies
+from .fit_periodogram import clear_frequency, strongest_frequencies
 from .kernels import Kernel
 from .kernels_combined import Constant, Product, Sum, Transformed
 from .kernels_nonstationary import Linear
@@ -31,13 +31,14 @@ class Range(NamedTuple):
     capped: bool = False  # whether the kernel is invalid beyond `highest`
     sweep: tuple[float, ...] = ()  # values to try in turn, once the restarts are done
     neutral: float | None = None  # its value while another is swept; `high` if None
+    likely: float | None = None  # a value that the data point to, which earns a climb of its own
 
     def power(self, q: float) -> Range:
         """The range of this number raised to the power q."""
         lowest, low, high, highest = sorted(end**q for end in self[:4])
         guesses, sweep = (tuple(v**q for v in values) for values in (self.guesses, self.sweep))
-        neutral = self.neutral and self.neutral**q
-        return Range(lowest, low, high, highest, guesses, self.step, sweep=sweep, neutral=neutral)
+        neutral, likely = (value and value**q for value in (self.neutral, self.likely))
+        return Range(lowest, low, high, highest, guesses, self.step, False, sweep, neutral, likely)
 
 
 UNITLESS = {
@@ -215,6 +216,8 @@ def _periods(x: Array, y: Array | None, given: float, lengths: Range) -> Range:
     t = (x[:, 0] - x.min()) / np.ptp(x)
     peaks, nyquist = strongest_frequencies(t, y)
     best = np.ptp(x) / peaks
+    if cycles := clear_frequency(t, y, nyquist):
+        search = search._replace(likely=span / cycles, step=min(1.0, 1 / cycles))
     if len(best) == 0:
         return search
     guesses = [best[0], *best, 2 * best[0], 3 * best[0]]  # the strongest peak may be a harmonic
@@ -222,12 +225,8 @@ def _periods(x: Array, y: Array | None, given: float, lengths: Range) -> Range:
     if search.low <= given <= span:
         guesses.append(given)
     few, many = np.geomspace(0.5, min(12, nyquist), 64), np.linspace(0.5, nyquist, 96)
-    sweep, step = (span / np.union1d(few, many)).tolist(), min(1.0, best[0] / span)
-    if cycles := frequency_beyond(t, y, nyquist):
-        guesses.append(span / cycles)
-        sweep.append(span / cycles)
-        step = 1 / cycles
-    return search._replace(guesses=tuple(guesses), step=step, sweep=tuple(sweep))
+    sweep, step = tuple(span / np.union1d(few, many)), min(search.step, best[0] / span)
+    return search._replace(guesses=tuple(guesses), step=step, sweep=sweep)
 
 
 def _size(kernel: Kernel, x: Array) -> float:

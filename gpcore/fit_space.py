@@ -89,6 +89,14 @@ class Space:
         theta[: self.k] = np.log([r.neutral or r.high for r in self.ranges])
         return theta.clip(self.lowest, self.highest)
 
+    def likely(self) -> Iterator[Array]:
+        """θ for a smooth function with much noise, and a period that the data point to."""
+        for j, r in enumerate(self.ranges):
+            if r.likely:
+                theta = self.high.copy()
+                theta[j] = math.log(r.likely)
+                yield theta.clip(self.lowest, self.highest)
+
     def without_faint_columns(self, theta: Array) -> Array:
         """θ with each column switched off whose lengthscale is well beyond its width."""
         faint = self._faint_columns(theta)
