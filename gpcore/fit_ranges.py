@@ -38,7 +38,8 @@ class Range(NamedTuple):
         lowest, low, high, highest = sorted(end**q for end in self[:4])
         guesses, sweep = (tuple(v**q for v in values) for values in (self.guesses, self.sweep))
         neutral, likely = (value and value**q for value in (self.neutral, self.likely))
-        return Range(lowest, low, high, highest, guesses, self.step, False, sweep, neutral, likely)
+        powered = Range(lowest, low, high, highest, guesses, self.step)
+        return powered._replace(sweep=sweep, neutral=neutral, likely=likely)
 
 
 UNITLESS = {
@@ -62,12 +63,16 @@ def kernel_ranges(
 ) -> list[Range]:
     """A range for each entry of ``kernel.values``, for a function of size `spread` on inputs x.
 
-    `free` marks the entries being learnt. y, if given, suggests periods.
+    `free` marks the entries being learnt. y, if given, suggests periods for those.
     """
     if isinstance(kernel, Transformed):
         return kernel_ranges(kernel.kernel, kernel.transform(x), y, spread, free)
     if not isinstance(kernel, Sum | Product):
-        return [r for name in kernel.parameters for r in _ranges(kernel, name, x, y, spread)]
+        return [
+            r
+            for name, learnt in unflatten(free, kernel.parameters).items()
+            for r in _ranges(kernel, name, x, y if np.any(learnt) else None, spread)
+        ]
 
     masks = _split(kernel, free)
     spreads = [spread] * len(masks)
